@@ -1,0 +1,48 @@
+//! The engine that every `*-src` crate's build script calls.
+//!
+//! A crate holds a `pin.toml`, optional `patches/`, and a `build.rs` that describes a [`Recipe`]:
+//!
+//! ```no_run
+//! use hpc_build::Autotools;
+//!
+//! hpc_build::run(|recipe| {
+//!     recipe.step(Autotools::new().args(["--disable-tests"]));
+//!     recipe.link(["example"]).expect_files(["include/example.h"]);
+//!     Ok(())
+//! });
+//! ```
+//!
+//! The engine knows no library by name. It takes each one along the same path:
+//!
+//! ```text
+//! pin -> verified archive -> patched tree -> steps -> checked prefix in the store -> link metadata
+//! ```
+
+mod cargo;
+mod check;
+mod digest;
+mod driver;
+mod env;
+mod error;
+mod ffi;
+mod files;
+mod jobs;
+mod linkage;
+mod log;
+mod native;
+mod prefix;
+mod recipe;
+mod site;
+pub mod source;
+mod steps;
+pub mod store;
+mod toolchain;
+
+pub use driver::run;
+pub use env::feature;
+pub use error::{Error, Result};
+pub use ffi::{Bindings, c_assertions};
+pub use native::Tuning;
+pub use prefix::Prefix;
+pub use recipe::Recipe;
+pub use steps::{Autotools, CBuild, CTarget, Files, Run};

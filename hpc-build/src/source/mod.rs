@@ -1,0 +1,13 @@
+//! From a pin, or the user's replacement for it, to a source tree.
+
+mod debian;
+mod origins;
+pub(crate) mod patch;
+mod pin;
+mod replacement;
+mod unpack;
+
+pub use origins::Origins;
+pub use pin::{Archive, Form, Pin};
+pub(crate) use replacement::Replacement;
+pub(crate) use unpack::{Selection, unpack};

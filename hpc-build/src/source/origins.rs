@@ -1,0 +1,212 @@
+//! Getting a verified archive: from the vendor directory, the cache, or an origin.
+
+use super::{Archive, Form, debian};
+use crate::error::{Context, Error, Result, bail};
+use crate::log::capture;
+use crate::{digest, env, files, store};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Origin {
+    Mirror,
+    Debian,
+    Pypi,
+    Upstream,
+}
+
+const ORIGINS: [(&str, Origin); 4] = [
+    ("mirror", Origin::Mirror),
+    ("debian", Origin::Debian),
+    ("pypi", Origin::Pypi),
+    ("upstream", Origin::Upstream),
+];
+
+/// The places that the user lets us ask for an archive.
+pub struct Origins {
+    vendor: Option<PathBuf>,
+    mirror: Option<String>,
+    allowed: Vec<Origin>,
+}
+
+impl Origins {
+    /// Reads and checks `HPC_SRC_VENDOR`, `HPC_SRC_MIRROR`, `HPC_SRC_ORIGINS` and Cargo's offline setting.
+    pub fn from_env() -> Result<Self> {
+        let vendor = env::path("HPC_SRC_VENDOR")?;
+        if let Some(dir) = vendor.as_ref().filter(|dir| !dir.is_dir()) {
+            bail!("HPC_SRC_VENDOR={} is not a directory", dir.display());
+        }
+        let mirror = env::text("HPC_SRC_MIRROR")?;
+        let is_url =
+            |url: &str| ["http://", "https://", "file://"].iter().any(|s| url.starts_with(s));
+        if mirror.as_ref().is_some_and(|url| !is_url(&url.to_lowercase())) {
+            bail!(
+                "HPC_SRC_MIRROR must start with https://, http:// or file://; for a directory, use HPC_SRC_VENDOR"
+            );
+        }
+        let mut allowed = match env::text("HPC_SRC_ORIGINS")? {
+            Some(list) => parse_origins(&list)?,
+            None => ORIGINS.map(|(_, origin)| origin).into(),
+        };
+        if std::env::var("CARGO_NET_OFFLINE").is_ok_and(|offline| offline == "true") {
+            allowed.clear();
+        }
+        Ok(Self { vendor, mirror, allowed })
+    }
+
+    pub(crate) fn is_offline(&self) -> bool {
+        self.allowed.is_empty()
+    }
+
+    /// The path of a verified copy of `archive`. Downloads go into `cache`.
+    pub fn fetch(&self, archive: &Archive, cache: &Path) -> Result<PathBuf> {
+        if let Some(vendor) = &self.vendor
+            && let Some(form) = archive.forms().find(|form| vendor.join(&form.file).exists())
+        {
+            let path = vendor.join(&form.file);
+            return verify(&path, form).context("HPC_SRC_VENDOR").map(|()| path);
+        }
+        // Crates that share an archive download it once.
+        let first = archive.forms().next().context("the pin names no archive")?;
+        let _lock = store::lock(&store::private_dir()?.join("locks").join(&first.sha256))?;
+        let mut failures = Vec::new();
+        for form in archive.forms().filter(|form| cache.join(&form.file).exists()) {
+            let path = cache.join(&form.file);
+            match verify(&path, form) {
+                Ok(()) => return Ok(path),
+                Err(error) => failures.push(format!("cache: {error}; removed it")),
+            }
+            files::remove(&path)?;
+        }
+        for &origin in &self.allowed {
+            for form in self.offered(origin, archive) {
+                match self.download(origin, form, cache) {
+                    Ok(path) => return Ok(path),
+                    Err(error) => failures.push(format!("{}: {error}", name_of(origin))),
+                }
+            }
+        }
+        Err(self.unavailable(first, archive, cache, &failures))
+    }
+
+    fn offered<'a>(&self, origin: Origin, archive: &'a Archive) -> Vec<&'a Form> {
+        match origin {
+            Origin::Mirror => archive.forms().filter(|_| self.mirror.is_some()).collect(),
+            Origin::Debian => archive.debian.iter().collect(),
+            Origin::Pypi => archive.pypi.iter().collect(),
+            Origin::Upstream => archive.upstream.iter().collect(),
+        }
+    }
+
+    fn download(&self, origin: Origin, form: &Form, cache: &Path) -> Result<PathBuf> {
+        let kept = cache.join(&form.file);
+        let incoming = store::temporary_name(&kept)?;
+        files::create_dir(&incoming)?;
+        let file = incoming.join(&form.file);
+        let mirror = self.mirror.as_deref().unwrap_or_default().trim_end_matches('/');
+        let result = match origin {
+            Origin::Mirror => http(&format!("{mirror}/{}", form.file.replace('+', "%2B")), &file),
+            Origin::Debian => debian::download(&form.locator, &incoming),
+            Origin::Pypi => pip(form, &incoming),
+            Origin::Upstream => http(&form.locator, &file),
+        };
+        let result =
+            result.and_then(|()| verify(&file, form)).and_then(|()| files::rename(&file, &kept));
+        files::remove(&incoming)?;
+        result.map(|()| kept)
+    }
+
+    fn unavailable(
+        &self,
+        form: &Form,
+        archive: &Archive,
+        cache: &Path,
+        failures: &[String],
+    ) -> Error {
+        let mut report = format!("no origin has {}", form.file);
+        if self.is_offline() {
+            report += "\n  offline: HPC_SRC_ORIGINS is `none`, or CARGO_NET_OFFLINE is true";
+        }
+        for failure in failures {
+            // A tool's first line says what failed and its last line why.
+            let mut lines = failure.lines();
+            report += &format!("\n  {}", lines.next().unwrap_or_default());
+            report.extend(lines.last().map(str::to_owned));
+        }
+        let source = if archive.upstream.is_some() { "url" } else { "package" };
+        let dir = self.vendor.as_deref().unwrap_or(cache);
+        report += &format!("\nGet it on another machine:\n  {source}: {}", form.locator);
+        report += &format!(
+            "\n  sha256: {}\n  put it at: {}",
+            form.sha256,
+            dir.join(&form.file).display()
+        );
+        Error::new(report)
+    }
+}
+
+fn name_of(origin: Origin) -> &'static str {
+    ORIGINS.iter().find(|(_, known)| *known == origin).map_or("", |(name, _)| name)
+}
+
+fn parse_origins(list: &str) -> Result<Vec<Origin>> {
+    let lower = list.to_lowercase();
+    let words: Vec<&str> =
+        lower.split([',', ';', ':', ' ', '\t']).filter(|word| !word.is_empty()).collect();
+    if words == ["none"] {
+        return Ok(Vec::new());
+    }
+    let origin = |word: &&str| {
+        ORIGINS.iter().find(|(name, _)| name == word).map(|(_, origin)| *origin).context(format_args!(
+            "HPC_SRC_ORIGINS={list} has `{word}`; list some of mirror, debian, pypi and upstream, or say `none` alone"
+        ))
+    };
+    words.iter().map(origin).collect()
+}
+
+fn verify(path: &Path, form: &Form) -> Result {
+    let found = digest::of_file(path)?;
+    if found != form.sha256 {
+        bail!("{} has SHA-256 {found}, not {}", path.display(), form.sha256);
+    }
+    Ok(())
+}
+
+/// Python's client honours proxies and the system's trust store. A Rust one with TLS would add
+/// 20 CPU-seconds to every project's first build, download or not.
+fn http(url: &str, file: &Path) -> Result {
+    let mut python = Command::new("python3");
+    // In the environment, a password in the URL stays out of process lists and error reports.
+    python.args(["-I", "-c", include_str!("download.py")]).arg(file).env("HPC_SRC_URL", url);
+    capture(&mut python).map(drop)
+}
+
+fn pip(form: &Form, dir: &Path) -> Result {
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"])
+        .arg(dir);
+    capture(pip.arg(&form.locator)).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_means_the_same_however_it_is_typed() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..200 {
+            let mut chosen = ORIGINS.to_vec();
+            random.shuffle(&mut chosen);
+            chosen.truncate(random.usize(1..=4));
+            let mut typed = String::new();
+            for (name, _) in &chosen {
+                typed += &if random.bool() { name.to_uppercase() } else { name.to_string() };
+                typed += random.choice([",", ", ", " ", ";", " , "]).unwrap();
+            }
+            let expected: Vec<Origin> = chosen.iter().map(|(_, origin)| *origin).collect();
+            assert_eq!(parse_origins(&typed).unwrap(), expected, "{typed}");
+            assert!(parse_origins(&format!("{typed}none")).is_err(), "{typed}none");
+        }
+    }
+}

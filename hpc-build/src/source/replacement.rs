@@ -1,0 +1,147 @@
+//! `<NAME>_SRC_SOURCE`: the user's directory, archive or git revision in place of the pin.
+
+use super::{Origins, Selection, unpack};
+use crate::error::{Context, Result, bail};
+use crate::log::capture;
+use crate::{cargo, digest, env, files};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Debug, PartialEq)]
+pub enum Replacement {
+    Directory(PathBuf),
+    Archive(PathBuf),
+    Git { url: String, revision: String },
+}
+
+impl Replacement {
+    pub fn from_env(variable: &str, origins: &Origins) -> Result<Option<Self>> {
+        let Some(value) = env::text(variable)? else { return Ok(None) };
+        if let Some(location) = value.strip_prefix("git+") {
+            return git_revision(location, origins).context(variable).map(Some);
+        }
+        if value.contains("://") {
+            bail!("{variable} takes a directory, an archive on this machine, or git+URL#rev");
+        }
+        let path = env::absolute(variable, &value)?;
+        let found = path.metadata().context(format_args!("{variable}={value}"))?;
+        cargo::watch(&path);
+        Ok(Some(if found.is_dir() { Self::Directory(path) } else { Self::Archive(path) }))
+    }
+
+    /// Changes exactly when the contents do.
+    pub fn identity(&self) -> Result<String> {
+        match self {
+            Self::Archive(path) => digest::of_file(path),
+            Self::Git { revision, .. } => Ok(revision.clone()),
+            Self::Directory(dir) => {
+                let (links, regular): (Vec<_>, Vec<_>) =
+                    source_files(dir)?.into_iter().partition(|file| dir.join(file).is_symlink());
+                let links: Vec<_> =
+                    links.iter().map(|link| (link, dir.join(link).read_link().ok())).collect();
+                let regular: Vec<&Path> = regular.iter().map(PathBuf::as_path).collect();
+                Ok(format!("{} {links:?}", digest::of_files(dir, &regular)?))
+            }
+        }
+    }
+
+    /// Puts a private copy in `dir` and returns its root. The original is never written to.
+    pub fn copy_into(&self, dir: &Path) -> Result<PathBuf> {
+        match self {
+            Self::Archive(path) => return unpack(path, &Selection::default(), dir),
+            Self::Directory(original) => copy_tree(original, dir)?,
+            Self::Git { url, revision } => clone(url, revision, dir)?,
+        }
+        for file in
+            source_files(dir)?.iter().map(|file| dir.join(file)).filter(|file| !file.is_symlink())
+        {
+            files::backdate_path(&file)?;
+        }
+        Ok(dir.to_owned())
+    }
+}
+
+/// Everything but history and the leftovers of a build in that tree, relative to `dir`.
+fn source_files(dir: &Path) -> Result<Vec<PathBuf>> {
+    const LEFT_OUT: [&str; 9] = [
+        ".git",
+        ".libs",
+        ".deps",
+        "*.o",
+        "*.lo",
+        "*.la",
+        "config.status",
+        "config.log",
+        "autom4te.cache",
+    ];
+    let skip =
+        |path: &Path| LEFT_OUT.iter().any(|pattern| files::matches(pattern, files::name(path)));
+    let found = files::walk(dir, &skip)?;
+    Ok(found.iter().filter_map(|path| path.strip_prefix(dir).ok()).map(Path::to_owned).collect())
+}
+
+fn copy_tree(from: &Path, to: &Path) -> Result {
+    for file in source_files(from)? {
+        match from.join(&file).read_link() {
+            Ok(target) => files::symlink(target, &to.join(file))?,
+            Err(_) => files::copy(&from.join(&file), &to.join(file))?,
+        }
+    }
+    Ok(())
+}
+
+fn git() -> Command {
+    let mut git = Command::new("git");
+    // Under a git hook, these would aim our commands at the user's own repository.
+    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    git.env("GIT_TERMINAL_PROMPT", "0");
+    git
+}
+
+fn is_local(url: &str) -> bool {
+    url.starts_with("file://") || url.starts_with('/')
+}
+
+/// Resolves a branch or tag now, so that the key follows it when it moves.
+fn git_revision(location: &str, origins: &Origins) -> Result<Replacement> {
+    let (url, name) = location.rsplit_once('#').unwrap_or((location, "HEAD"));
+    let is_commit = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_commit {
+        return Ok(Replacement::Git { url: url.to_owned(), revision: name.to_lowercase() });
+    }
+    if origins.is_offline() && !is_local(url) {
+        bail!("cannot look up `{name}` while offline; name a commit or a local checkout");
+    }
+    let names = [
+        format!("refs/tags/{name}^{{}}"),
+        format!("refs/tags/{name}"),
+        format!("refs/heads/{name}"),
+        name.to_owned(),
+    ];
+    let listing = capture(git().args(["ls-remote", "--", url]).args(&names))?;
+    let commit = names
+        .iter()
+        .find_map(|name| listing.lines().find_map(|line| line.strip_suffix(&format!("\t{name}"))));
+    let revision = commit.context(format_args!("the repository has no branch or tag `{name}`"))?;
+    Ok(Replacement::Git { url: url.to_owned(), revision: revision.to_owned() })
+}
+
+fn clone(url: &str, revision: &str, dir: &Path) -> Result {
+    if Origins::from_env()?.is_offline() && !is_local(url) {
+        bail!("cannot clone a remote repository while offline");
+    }
+    capture(
+        git().args(["clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url]).arg(dir),
+    )?;
+    capture(git().args(["checkout", "--quiet", "--detach", revision]).current_dir(dir))?;
+    let mut submodules = git();
+    if is_local(url) {
+        submodules.args(["-c", "protocol.file.allow=always"]);
+    }
+    capture(
+        submodules
+            .args(["submodule", "update", "--quiet", "--init", "--recursive"])
+            .current_dir(dir),
+    )
+    .map(drop)
+}

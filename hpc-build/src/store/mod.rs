@@ -1,0 +1,139 @@
+//! The store: finished prefixes, shared by every profile and project.
+//!
+//! ```text
+//! <cache>/archives/<file>                    verified source archives
+//! <cache>/store/<name>-<version>-<key>/      prefixes; complete once they exist
+//! <cache>/staging/                           prefixes on their way in
+//! <cache>/used/<entry>                       touched on each use
+//! <cache>/locks/<entry>, logs/<entry>.log
+//! ```
+
+mod location;
+
+use crate::error::{Context, Result};
+use crate::files;
+pub use location::private_dir;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+/// The file that Cargo watches, so that it notices a deleted store.
+pub(crate) const MARKER: &str = ".hpc-src/complete";
+
+/// Where a prefix records the phases of its build, one a line: name, start and end in seconds
+/// since 1970, CPU seconds, and the seconds of its longest parallel job.
+pub const PHASES: &str = ".hpc-src/phases";
+
+/// The cache directory.
+pub struct Store {
+    root: PathBuf,
+}
+
+/// One library's place in the store.
+pub(crate) struct Entry<'a> {
+    store: &'a Store,
+    pub name: String,
+    pub prefix: PathBuf,
+}
+
+/// The right to build an entry, with the directories to do it in. Dropping it removes them.
+pub(crate) struct Claim {
+    pub scratch: PathBuf,
+    pub destdir: PathBuf,
+    _locks: [File; 2],
+}
+
+impl Store {
+    /// The store that the environment selects.
+    pub fn locate() -> Result<Self> {
+        Ok(Self { root: location::cache_dir()? })
+    }
+
+    /// The cache directory itself.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where verified archives are kept.
+    pub fn archives(&self) -> PathBuf {
+        self.root.join("archives")
+    }
+
+    pub(crate) fn entry(&self, name: String) -> Entry<'_> {
+        Entry { store: self, prefix: self.root.join("store").join(&name), name }
+    }
+}
+
+impl Entry<'_> {
+    pub fn is_complete(&self) -> bool {
+        self.prefix.join(MARKER).is_file()
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.store.root.join(format!("logs/{}.log", self.name))
+    }
+
+    /// A read-only store is still usable, so a failure here is no error.
+    pub fn record_use(&self) {
+        _ = files::write(&self.store.root.join("used").join(&self.name), "\n");
+    }
+
+    /// Waits until no other process on this machine is building the entry, then clears away what
+    /// a killed one left. Another machine may still race us; `publish` settles that.
+    pub fn claim(&self) -> Result<Claim> {
+        let private = private_dir()?;
+        let root_id = &crate::digest::of_text(&self.store.root.to_string_lossy())?[..8];
+        let local_name = format!("{}-{root_id}", self.name);
+        let local_lock = lock(&private.join("locks").join(&local_name))?;
+        let shared_lock = lock(&self.store.root.join("locks").join(&self.name))
+            .context("the store is not writable; set HPC_SRC_CACHE to a directory that is")?;
+        let staging_name = format!("{}-{}", self.name, location::user_on_host()?);
+        Ok(Claim {
+            scratch: fresh_dir(&private.join("build"), &local_name)?,
+            destdir: fresh_dir(&self.store.root.join("staging"), &staging_name)?,
+            _locks: [local_lock, shared_lock],
+        })
+    }
+
+    pub fn publish(&self, staged: &Path) -> Result {
+        let marker = staged.join(MARKER);
+        files::write(&marker, "")?;
+        files::backdate_path(&marker)?;
+        if self.prefix.exists() && !self.is_complete() {
+            files::remove(&self.prefix)?;
+        }
+        // Losing the race is fine: the winner built the same thing.
+        files::rename(staged, &self.prefix)
+            .or_else(|error| self.is_complete().then_some(()).ok_or(error))
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        _ = files::remove(&self.scratch);
+        _ = files::remove(&self.destdir);
+    }
+}
+
+/// Waits for an exclusive lock. Some cluster file systems have no locks; there, builds race.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    files::create_parent(path)?;
+    let file = File::create(path).cannot("create", path)?;
+    _ = file.lock();
+    Ok(file)
+}
+
+/// The compilers of a killed build may still be writing into its directory, so take a new one.
+fn fresh_dir(parent: &Path, name: &str) -> Result<PathBuf> {
+    for stale in files::glob(parent, &format!("{name}.*"))? {
+        _ = files::remove(&stale);
+    }
+    let dir = parent.join(format!("{name}.{}", std::process::id()));
+    files::create_dir(&dir)?;
+    Ok(dir)
+}
+
+/// A name beside `path` that no other process, on any machine, is using.
+pub(crate) fn temporary_name(path: &Path) -> Result<PathBuf> {
+    let (name, owner) = (files::name(path), location::user_on_host()?);
+    Ok(path.with_file_name(format!(".{name}.{owner}.{}", std::process::id())))
+}

@@ -1,0 +1,6 @@
+//! libevent's core and pthreads libraries, built from pinned source.
+
+/// The install directory.
+pub fn prefix() -> &'static std::path::Path {
+    std::path::Path::new(env!("HPC_SRC_ROOT"))
+}

@@ -1,0 +1,30 @@
+//! Builds PRRTE with ssh and Slurm launching, and Slurm, PBS and Grid Engine allocations.
+
+use hpc_build::{Autotools, Tuning};
+
+const OPTIONS: &str = "--disable-dlopen --disable-sphinx --disable-devel-check --disable-pretty-print-stacktrace \
+    --enable-ipv6 --enable-prte-prefix-by-default --with-slurm --with-sge --with-pbs \
+    --without-libev --without-tm --without-lsf --without-alps --without-libltdl \
+    --enable-mca-no-build=prtereachable-netlink,ras-simulator,ras-testrm";
+
+fn main() {
+    hpc_build::run(|recipe| {
+        let mut build =
+            Autotools::new().args(OPTIONS.split_whitespace()).only_dirs(["include", "src"]);
+        for name in ["hwloc", "libevent", "pmix"] {
+            build = build.args(recipe.dependency(name)?.with(name));
+        }
+        // It starts processes and carries no messages.
+        recipe.step(
+            build.tuning(
+                Tuning::new().optimize("-Og", ["*"]).clashing_header("static-components.h"),
+            ),
+        );
+        recipe.expect_files(["bin/prterun", "bin/prte", "bin/prted"]);
+        recipe.expect_output(
+            "bin/prte_info",
+            ["plm: ssh", "plm: slurm", "ras: slurm", "schizo: ompi"],
+        );
+        Ok(())
+    });
+}

@@ -1,0 +1,51 @@
+//! Open MPI over UCX and RDMA, built from pinned source and linked into your program.
+//!
+//! ```no_run
+//! use openmpi_src::{ffi, run_on_ranks};
+//! use std::ptr::null_mut;
+//!
+//! run_on_ranks(4, || unsafe {
+//!     ffi::MPI_Init(null_mut(), null_mut());
+//!     let mut rank = 0;
+//!     ffi::MPI_Comm_rank(ffi::MPI_COMM_WORLD, &mut rank);
+//!     println!("hello from rank {rank}");
+//!     ffi::MPI_Finalize();
+//! });
+//! ```
+
+// rustc drops the link flags of a crate that nothing names.
+#[cfg(built_from_source)]
+extern crate libmpi_src;
+
+pub mod ffi;
+mod ranks;
+
+pub use ranks::run_on_ranks;
+use std::path::Path;
+use std::process::Command;
+
+/// The install directory, with `mpicc`, `mpirun` and the other tools in `bin`.
+pub fn prefix() -> &'static Path {
+    Path::new(env!("HPC_SRC_ROOT"))
+}
+
+/// The launcher that matches the linked library. It may run as root, as in a container.
+pub fn mpirun() -> Command {
+    let mut mpirun = Command::new(prefix().join("bin/mpirun"));
+    mpirun.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    mpirun
+}
+
+/// Tells the library where `prte` is, which a program started alone needs before it can spawn.
+#[cfg(built_from_source)]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NAME_THE_LAUNCHER: extern "C" fn() = {
+    extern "C" fn name_the_launcher() {
+        if std::env::var_os("HPC_SRC_PRTE").is_none() {
+            // SAFETY: constructors run before `main` has started any thread.
+            unsafe { std::env::set_var("HPC_SRC_PRTE", prefix().join("bin/prte")) };
+        }
+    }
+    name_the_launcher
+};

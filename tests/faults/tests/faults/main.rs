@@ -1,0 +1,9 @@
+//! The faults that people meet when building, each shown on a fixture library.
+
+mod archives;
+mod fixture;
+mod origins;
+mod replacements;
+mod server;
+mod store;
+mod toolchain;

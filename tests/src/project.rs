@@ -1,0 +1,65 @@
+//! A user's project, outside the checkout.
+
+use crate::succeeds;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+/// The program of the README's first command.
+pub const HELLO: &str = include_str!("../examples/hello.rs");
+
+/// The root of this repository.
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A package named `app` in a temporary directory whose name has spaces, brackets and an accent.
+pub struct Project(TempDir);
+
+impl Project {
+    /// `manifest` follows the line `[dependencies]`; in it, `CHECKOUT` stands for this repository.
+    pub fn new(manifest: &str, main: &str) -> Self {
+        let project = Self(TempDir::with_prefix("my projét (1) ").unwrap());
+        project.set_dependencies(manifest);
+        project.write("src/main.rs", main);
+        // The same versions as we test with, and no need to ask the registry about them.
+        fs::copy(checkout().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        project
+    }
+
+    /// Replaces all that follows `[dependencies]`.
+    pub fn set_dependencies(&self, manifest: &str) {
+        let manifest = manifest.replace("CHECKOUT", checkout().to_str().unwrap());
+        let package = "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2024'\n[workspace]";
+        self.write(
+            "Cargo.toml",
+            &format!("{package}\n[profile.dev]\ndebug = false\n[dependencies]\n{manifest}\n"),
+        );
+    }
+
+    /// A path inside the project.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    /// Writes a file of the project.
+    pub fn write(&self, relative: &str, text: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), text).unwrap();
+    }
+
+    /// Cargo with these space-separated arguments, as run from a shell in the project.
+    pub fn cargo(&self, args: &str) -> Command {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(args.split(' ')).current_dir(self.0.path());
+        cargo.env_remove("CARGO_TARGET_DIR").env_remove("LD_LIBRARY_PATH");
+        cargo
+    }
+
+    /// Builds the project and returns its program.
+    pub fn build(&self) -> PathBuf {
+        succeeds(&mut self.cargo("build"));
+        self.path("target/debug/app")
+    }
+}

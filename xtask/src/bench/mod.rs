@@ -1,0 +1,68 @@
+//! `cargo xtask bench`: our build beside the by-hand one, as ratios from one run.
+
+mod by_hand;
+mod phases;
+mod project;
+mod run_time;
+
+use anyhow::{Result, ensure};
+use project::Project;
+use std::path::PathBuf;
+use xshell::{Shell, cmd};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Work here and keep the results, not in a temporary directory
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Compare run times only, with the builds that an earlier run left in --dir
+    #[arg(long, requires = "dir")]
+    run_time_only: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let dir = args.dir.as_ref().map(std::path::absolute).transpose()?;
+    let sh = crate::shell()?;
+    let temporary = sh.create_temp_dir()?;
+    sh.change_dir(sh.create_dir(dir.as_deref().unwrap_or(temporary.path()))?);
+    if !args.run_time_only {
+        ensure!(sh.read_dir(".")?.is_empty(), "{} is not empty", sh.current_dir().display());
+        build_times(&sh)?;
+    }
+    run_time::compare(&sh)
+}
+
+fn build_times(sh: &Shell) -> Result<()> {
+    println!("cores: {}", std::thread::available_parallelism()?);
+    let by_hand = by_hand::build(sh)?;
+    let row = |case: &str, seconds: f64| {
+        println!("{case:<44}{seconds:>8.2} s{:>8.1}x", by_hand / seconds)
+    };
+    row("by hand", by_hand);
+
+    let full = Project::create(sh, "first", "full", "features = ['oshmem']")?;
+    let cold = full.build(&[])?;
+    row("default features and oshmem, cold", cold.seconds);
+    let minimal = Project::create(sh, "minimal", "minimal", "default-features = false")?;
+    row("default-features = false, cold", minimal.build(&[])?.seconds);
+
+    let second = Project::create(sh, "second", "full", "features = ['oshmem']")?;
+    row("second project", second.build(&["--timings"])?.seconds);
+    println!("{:<44}{:>8.2} s", "  of which in our build scripts", second.build_script_seconds()?);
+    row("no change", second.build(&[])?.seconds);
+    second.edit()?;
+    row("one edited line", second.build(&[])?.seconds);
+
+    let store = sh.current_dir().join("full/cache/store");
+    let before = sh.read_dir(&store)?.len();
+    row("turning on `shared`", second.build(&["--features", "openmpi-src/shared"])?.seconds);
+    println!("{:<44}{:>8}", "  native builds that it started", sh.read_dir(&store)?.len() - before);
+    println!("{:<44}{:>8} MB", "peak memory of one job", cold.peak_megabytes);
+    let disk = cmd!(sh, "du --summarize --block-size=1MB full").read()?;
+    println!(
+        "{:<44}{:>8} MB",
+        "kept in the cache and TMPDIR",
+        disk.split('\t').next().unwrap_or_default()
+    );
+    phases::print(sh, &store, cold.started)
+}

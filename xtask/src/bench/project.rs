@@ -1,0 +1,86 @@
+//! A new project that depends on `openmpi-src`, and what building it costs.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::time::{Instant, SystemTime};
+use xshell::{Shell, cmd};
+
+const PROGRAM: &str = include_str!("../../programs/exchange.rs");
+
+pub struct Project {
+    pub sh: Shell,
+}
+
+pub struct Cost {
+    /// Seconds since 1970.
+    pub started: f64,
+    pub seconds: f64,
+    pub peak_megabytes: i64,
+}
+
+impl Project {
+    /// Projects with the same `machine` share a store and a temporary directory, both new at first.
+    pub fn create(parent: &Shell, name: &str, machine: &str, options: &str) -> Result<Self> {
+        let sh = parent.clone();
+        sh.set_var("HPC_SRC_CACHE", sh.create_dir(format!("{machine}/cache"))?);
+        sh.set_var("TMPDIR", sh.create_dir(format!("{machine}/tmp"))?);
+        sh.change_dir(sh.create_dir(format!("projects/{name}"))?);
+        sh.set_var("CARGO_TARGET_DIR", "target");
+        let dependency = format!(
+            "openmpi-src = {{ path = {:?}, {options} }}",
+            crate::checkout().join("openmpi-src")
+        );
+        let package = "[package]\nname = 'exchange'\nedition = '2024'\n[workspace]";
+        sh.write_file("Cargo.toml", format!("{package}\n[dependencies]\n{dependency}\n"))?;
+        sh.write_file("src/main.rs", PROGRAM)?;
+        sh.copy_file(crate::checkout().join("Cargo.lock"), "Cargo.lock")?;
+        cmd!(sh, "cargo fetch --quiet").quiet().run()?;
+        Ok(Self { sh })
+    }
+
+    pub fn program(&self) -> PathBuf {
+        self.sh.current_dir().join("target/release/exchange")
+    }
+
+    pub fn edit(&self) -> Result<()> {
+        Ok(self.sh.write_file("src/main.rs", PROGRAM.replace("[0.0; 15]", "[0.0; 17]"))?)
+    }
+
+    pub fn build(&self, args: &[&str]) -> Result<Cost> {
+        let (started, clock) = (SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64(), Instant::now());
+        let cargo =
+            Command::from(cmd!(self.sh, "cargo build --release --quiet {args...}")).spawn()?.id();
+        // SAFETY: `rusage` is plain numbers, for which zero is valid.
+        let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+        // SAFETY: both pointers are to live values, and nothing else waits for this child.
+        let waited = unsafe { libc::wait4(cargo.try_into()?, &mut status, 0, &mut usage) };
+        ensure!(waited > 0 && ExitStatus::from_raw(status).success(), "cargo build failed");
+        Ok(Cost {
+            started,
+            seconds: clock.elapsed().as_secs_f64(),
+            peak_megabytes: usage.ru_maxrss / 1000,
+        })
+    }
+
+    /// The run time of all `*-src` build scripts in the last build with `--timings`.
+    pub fn build_script_seconds(&self) -> Result<f64> {
+        let report = self.sh.read_file("target/cargo-timings/cargo-timing.html")?;
+        let data =
+            report.split_once("UNIT_DATA = ").context("Cargo's timing report has changed")?.1;
+        let units = serde_json::Deserializer::from_str(data)
+            .into_iter::<Vec<Value>>()
+            .next()
+            .context("no units")??;
+        let is_ours = |unit: &&Value| {
+            unit["mode"] == "run-custom-build"
+                && unit["name"].as_str().is_some_and(|name| name.ends_with("-src"))
+        };
+        let seconds: Vec<f64> =
+            units.iter().filter(is_ours).filter_map(|unit| unit["duration"].as_f64()).collect();
+        ensure!(!seconds.is_empty(), "Cargo's timing report lists no build script");
+        Ok(seconds.iter().sum())
+    }
+}

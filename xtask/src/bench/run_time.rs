@@ -1,0 +1,87 @@
+//! One program, linked against each build, run in turns so that both meet the same noise.
+
+use super::by_hand;
+use super::project::Project;
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+use xshell::{Cmd, Shell, cmd};
+
+const ROUNDS: usize = 21;
+const LAYERS: [(&str, &str); 2] = [
+    ("shared memory", "--mca pml ob1 --mca btl self,sm"),
+    ("UCX layer", "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"),
+];
+
+struct Stack {
+    project: Project,
+    mpirun: PathBuf,
+}
+
+impl Stack {
+    fn launch(&self, options: &str, args: &[&str]) -> Cmd<'_> {
+        let (mpirun, options, program) =
+            (&self.mpirun, options.split_whitespace(), self.project.program());
+        cmd!(
+            self.project.sh,
+            "{mpirun} --allow-run-as-root -n 2 --bind-to core {options...} {program} {args...}"
+        )
+        .quiet()
+    }
+}
+
+pub fn compare(sh: &Shell) -> Result<()> {
+    let prefix = by_hand::prefix(sh);
+    let theirs = Project::create(sh, "by-hand", "by-hand", "")?;
+    theirs.sh.set_var("OPENMPI_SRC_PREFIX", &prefix);
+    theirs.sh.set_var("LD_LIBRARY_PATH", prefix.join("lib"));
+    let ours = Project::create(sh, "first", "full", "features = ['oshmem']")?;
+    let mut stacks = Vec::new();
+    for project in [theirs, ours] {
+        project.build(&[])?;
+        project.sh.write_file(
+            "examples/prefix.rs",
+            r#"fn main() { print!("{}", openmpi_src::prefix().display()) }"#,
+        )?;
+        let prefix = cmd!(project.sh, "cargo run --release --quiet --example prefix").read()?;
+        stacks.push(Stack { project, mpirun: PathBuf::from(prefix).join("bin/mpirun") });
+    }
+
+    let mut samples = BTreeMap::<String, [Vec<f64>; 2]>::new();
+    for round in 0..ROUNDS {
+        for which in [round % 2, 1 - round % 2] {
+            let mut record =
+                |case: String, seconds| samples.entry(case).or_default()[which].push(seconds);
+            for (layer, options) in LAYERS {
+                for line in stacks[which].launch(options, &[]).read()?.lines() {
+                    let (case, seconds) = line.split_once(": ").context("unexpected output")?;
+                    record(format!("{layer}, {case}"), seconds.parse()?);
+                }
+            }
+            let start = Instant::now();
+            stacks[which].launch("", &["only-start"]).run()?;
+            record("start and stop".to_owned(), start.elapsed().as_secs_f64());
+        }
+    }
+    println!(
+        "\n{:<36}{:>12}{:>12}  ours / by hand",
+        format!("microseconds, median of {ROUNDS}"),
+        "by hand",
+        "ours"
+    );
+    for (case, [theirs, ours]) in samples {
+        let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
+        println!(
+            "{case:<36}{:>12.3}{:>12.3}{ratio:>8.2}",
+            median(theirs) * 1e6,
+            median(ours) * 1e6
+        );
+    }
+    Ok(())
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

@@ -127,7 +127,7 @@ impl Build<'_> {
     fn find_or_build(&self, tokens: jobserver::Client) -> Result<PathBuf> {
         self.recipe.dependencies.iter().try_for_each(Prefix::require_present)?;
         let store = Store::locate()?;
-        let entry = store.entry(self.entry_name()?);
+        let entry = store.entry(self.entry_name(&store)?);
         if !entry.is_complete() {
             let tools = self.recipe.steps.iter().map(|step| step.programs(self.toolchain));
             toolchain::require_programs(&tools.collect::<Result<Vec<_>>>()?.concat())?;
@@ -142,7 +142,8 @@ impl Build<'_> {
     }
 
     /// The key covers all that changes the output and nothing else: not the profile, not the project.
-    fn entry_name(&self) -> Result<String> {
+    /// The store's own path counts, because it is compiled in.
+    fn entry_name(&self, store: &Store) -> Result<String> {
         let (version, source) = match (&self.replacement, &self.pin.archive) {
             (Some(replacement), _) => ("custom", replacement.identity()?),
             (None, archive) => {
@@ -154,8 +155,18 @@ impl Build<'_> {
             dependencies.iter().map(|prefix| prefix.key.as_str()).collect();
         let patches: Vec<&str> = self.patches.iter().map(Patch::diff).collect();
         let Toolchain { flags, identity, .. } = self.toolchain;
-        let inputs =
-            (EPOCH, source, patches, steps, linkage, checks, dependencies, flags, identity);
+        let inputs = (
+            EPOCH,
+            store.root(),
+            source,
+            patches,
+            steps,
+            linkage,
+            checks,
+            dependencies,
+            flags,
+            identity,
+        );
         Ok(format!(
             "{}-{version}-{}",
             self.pin.name,

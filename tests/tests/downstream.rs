@@ -191,7 +191,7 @@ fn a_site_prefix_builds_nothing_and_a_wrong_one_is_an_error() {
 fn every_example_of_the_mpi_crate_passes() {
     let patch = "[patch.crates-io]\nmpi-sys = { path = 'CHECKOUT/mpi-sys' }";
     let dependencies = "mpi = { version = '=0.8.2', features = ['derive', 'complex'] }\nnum-complex = '0.4'\nmemoffset = '0.9'";
-    let features = "[features]\ndefault = ['user-operations']\nuser-operations = []";
+    let features = "[features]\ndefault = ['user-operations']\nuser-operations = []\n[lints.rust]\nunexpected_cfgs = 'allow'";
     let project = Project::new(&format!("{dependencies}\n{features}\n{patch}"), "fn main() {}");
     // libffi-sys runs a configure script that refuses spaces in its path.
     let target = tempfile::tempdir().unwrap();

@@ -60,6 +60,8 @@ fn lines_of(output: &str, path: &Path) -> String {
 
 fn original_words<'a>(tokens: &[scan::Token<'a>]) -> Vec<&'a str> {
     let original = |token: &scan::Token<'a>| match token.kind {
+        // Autoconf's headers define one as the other.
+        scan::Kind::Word if token.text == "__inline__" => "inline",
         scan::Kind::Word => token
             .text
             .trim_end_matches(|c: char| c.is_ascii_digit())

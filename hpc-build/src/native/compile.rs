@@ -199,6 +199,7 @@ impl Compiler<'_> {
         files::write(unit_file, unit)?;
         let mut cc = self.site.cc();
         cc.args(self.common_flags(members[0])).arg("-Werror=implicit-function-declaration");
+        cc.args(["-Wno-builtin-macro-redefined", "-U__BASE_FILE__", "-D__BASE_FILE__=__FILE__"]);
         let mut dirs: Vec<&Path> = sources.iter().map(|source| &*source.dir).collect();
         dirs.dedup();
         cc.args(dirs.iter().map(|dir| format!("-idirafter{}", dir.display())));

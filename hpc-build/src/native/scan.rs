@@ -143,12 +143,12 @@ fn declared<'a>(code: &[&Token<'a>]) -> Vec<&'a str> {
     names
 }
 
-/// Whether a declarator follows these parentheses, as in `static table_of(int) name`.
+/// Whether what follows these parentheses rules out a function, as in `static table_of(int) name`.
 fn is_type_macro(code: &[&Token]) -> bool {
     let mut after = code.iter().skip_while(|token| token.text != ")").skip(1);
-    after
-        .next()
-        .is_some_and(|next| next.text == "*" || next.kind == Kind::Word && !is_attribute(next.text))
+    after.next().is_some_and(|next| {
+        matches!(next.text, "*" | "=") || next.kind == Kind::Word && !is_attribute(next.text)
+    })
 }
 
 fn is_attribute(word: &str) -> bool {

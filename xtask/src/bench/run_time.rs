@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 use xshell::{Cmd, Shell, cmd};
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 41;
 const LAYERS: [(&str, &str); 2] = [
     ("shared memory", "--mca pml ob1 --mca btl self,sm"),
     ("UCX layer", "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"),
@@ -66,22 +66,21 @@ pub fn compare(sh: &Shell) -> Result<()> {
     }
     println!(
         "\n{:<36}{:>12}{:>12}  ours / by hand",
-        format!("microseconds, median of {ROUNDS}"),
+        format!("microseconds, of {ROUNDS} runs"),
         "by hand",
         "ours"
     );
     for (case, [theirs, ours]) in samples {
-        let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
-        println!(
-            "{case:<36}{:>12.3}{:>12.3}{ratio:>8.2}",
-            median(theirs) * 1e6,
-            median(ours) * 1e6
-        );
+        let (theirs, ours) = (undisturbed(theirs), undisturbed(ours));
+        println!("{case:<36}{:>12.3}{:>12.3}{:>8.2}", theirs * 1e6, ours * 1e6, ours / theirs);
     }
     Ok(())
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
+/// The mean of the fastest fifth. Under a hypervisor, a run takes twice as long whenever its two
+/// cores share no cache, so a median lands in either group by chance.
+fn undisturbed(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
+    samples.truncate(samples.len() / 5);
+    samples.iter().sum::<f64>() / samples.len() as f64
 }

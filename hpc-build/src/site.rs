@@ -64,10 +64,13 @@ impl Site<'_> {
         self.dependencies.iter().map(|prefix| format!("-I{}", prefix.include().display())).collect()
     }
 
-    /// Finds the dependencies at link time, and at run time ahead of `LD_LIBRARY_PATH`.
+    /// Finds the dependencies at link time, and at run time ahead of `LD_LIBRARY_PATH`. A linker
+    /// with a sysroot, such as conda's, looks for run paths inside that, and needs `-rpath-link`.
     pub fn library_flags(&self) -> Vec<String> {
         let dirs = self.library_path.iter().map(|dir| dir.display());
-        let flags = dirs.flat_map(|dir| [format!("-L{dir}"), format!("-Wl,-rpath,{dir}")]);
+        let flags = dirs.flat_map(|dir| {
+            [format!("-L{dir}"), format!("-Wl,-rpath,{dir}"), format!("-Wl,-rpath-link,{dir}")]
+        });
         flags.chain(["-Wl,--disable-new-dtags".to_owned()]).collect()
     }
 

@@ -44,7 +44,7 @@ fn pkg_config_finds_each_library() {
     let packages = [
         (prefix(), "ompi-c"),
         (pmix_src::prefix(), "pmix"),
-        (ucx_src::prefix(), "ucx"),
+        (ucx_src::prefix(), "ucx-ucs"),
         (rdma_core_src::prefix(), "librdmacm"),
         (hwloc_src::prefix(), "hwloc"),
         (libevent_src::prefix(), "libevent_core"),

@@ -81,6 +81,7 @@ fn link_target(site: &Site, graph: &Graph, objects: &Objects, index: usize) -> R
     };
     cc.args(target.needs.iter().map(|&need| site.stage.join(&graph.targets[need].path)));
     cc.args(own_run_path(graph, target).iter().map(|dir| format!("-Wl,-rpath,{dir}")));
+    cc.arg(format!("-Wl,-rpath-link,{}/lib", site.stage.display()));
     let has_run_path =
         |flag: &&String| flag.starts_with("-Wl,-rpath,") || flag.ends_with("able-new-dtags");
     cc.args(site.library_flags()).args(target.flags.iter().filter(|flag| !has_run_path(flag)));

@@ -4,8 +4,15 @@ use hpc_build::{Autotools, Bindings, Run, Tuning};
 
 const OPTIONS: &str = "--enable-mt --enable-cma --enable-devel-headers --disable-logging --disable-debug \
     --disable-assertions --disable-params-check --disable-optimizations --disable-openmp --disable-doxygen-doc \
-    --without-cuda --without-gdrcopy --without-rocm --without-ze --without-knem --without-xpmem --without-ugni \
+    --without-rocm --without-ze --without-ugni \
     --without-mad --without-fuse3 --without-bfd --without-valgrind --without-java --without-go";
+/// Configure option, library, and the module that must result.
+const OPTIONAL: [(&str, &str, &str); 4] = [
+    ("cuda", "cuda-toolkit", "uct_cuda"),
+    ("gdrcopy", "gdrcopy", "uct_cuda_gdrcopy"),
+    ("knem", "knem", "uct_knem"),
+    ("xpmem", "xpmem", "uct_xpmem"),
+];
 const DIRS: [&str; 6] = ["src/ucm", "src/ucs", "src/uct", "src/ucp", "src/tools/info", "."];
 
 /// Tools, configuration and connection set-up, which no message passes through.
@@ -34,6 +41,16 @@ fn main() {
             );
         } else {
             build = build.args(["--without-verbs", "--without-rdmacm"]);
+        }
+        for (option, library, module) in OPTIONAL {
+            let Some(prefix) = recipe.optional_dependency(library) else {
+                build = build.args([format!("--without-{option}")]);
+                continue;
+            };
+            build = build.args([format!("--with-{option}={prefix}")]);
+            recipe.expect_files([format!("lib/ucx/lib{module}.so")]);
+            // Those for CUDA need a driver, so no program may carry them.
+            recipe.plugins((!module.contains("cuda")).then_some(module));
         }
         recipe.link(["ucp"]);
 

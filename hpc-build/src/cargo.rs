@@ -24,6 +24,7 @@ pub fn watch(path: &Path) {
     emit("rerun-if-changed", path.display());
 }
 
+/// Shows a warning when the build script ends.
 pub fn warn(message: impl Display) {
     emit("warning", message);
 }

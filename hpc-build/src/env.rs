@@ -17,7 +17,7 @@ pub(crate) fn constant_case(name: &str) -> String {
 }
 
 /// A user's setting, trimmed. An empty one counts as unset.
-pub(crate) fn text(name: &str) -> Result<Option<String>> {
+pub fn text(name: &str) -> Result<Option<String>> {
     cargo::emit("rerun-if-env-changed", name);
     match env::var(name) {
         Ok(value) => Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty())),
@@ -27,7 +27,7 @@ pub(crate) fn text(name: &str) -> Result<Option<String>> {
 }
 
 /// A setting that names a file or directory.
-pub(crate) fn path(name: &str) -> Result<Option<PathBuf>> {
+pub fn path(name: &str) -> Result<Option<PathBuf>> {
     text(name)?.map(|value| absolute(name, &value)).transpose()
 }
 

@@ -2,7 +2,6 @@
 
 use crate::error::{Error, Result, bail};
 use crate::log::capture_with_input;
-use crate::prefix::Prefix;
 use crate::recipe::strings;
 use crate::toolchain::{Toolchain, clean_command};
 use crate::{cargo, env, files};
@@ -52,13 +51,13 @@ impl Bindings {
     }
 
     /// C++, because there a struct's tag and a typedef are named alike, as in the bindings.
-    fn check(&self, assertions: &str, prefix: &Prefix, toolchain: &Toolchain) -> Result {
+    fn check(&self, assertions: &str, includes: &[&Path], toolchain: &Toolchain) -> Result {
         let mut cc = clean_command(&toolchain.cc);
-        cc.arg("-I").arg(prefix.include()).args(["-fsyntax-only", "-w", "-xc++", "-"]);
-        capture_with_input(&mut cc, &(self.includes() + assertions)).map(drop)
+        cc.args(include_flags(includes)).args(["-fsyntax-only", "-w", "-xc++", "-"]);
+        capture_with_input(&mut cc, &(self.include_lines() + assertions)).map(drop)
     }
 
-    fn includes(&self) -> String {
+    fn include_lines(&self) -> String {
         self.headers.iter().map(|header| format!("#include <{header}>\n")).collect()
     }
 
@@ -67,28 +66,29 @@ impl Bindings {
         Ok(())
     }
 
+    /// `includes` has this library's own directory first.
     pub(crate) fn provide(
         &self,
         crate_dir: &Path,
-        prefix: &Prefix,
+        includes: &[&Path],
         toolchain: &Toolchain,
         pinned: bool,
     ) -> Result {
         if env::feature("bindgen") {
             let path = PathBuf::from(env::from_cargo("OUT_DIR")?).join("bindings.rs");
-            files::write(&path, self.generate(prefix, toolchain)?)?;
+            files::write(&path, self.generate(includes, toolchain)?)?;
             select(&path);
             return Ok(());
         }
         // They were generated on x86-64 from the pinned release, and the tests check that pair.
         if !(pinned && cfg!(target_arch = "x86_64")) {
             let committed = files::read(&crate_dir.join(COMMITTED))?;
-            self.check(&c_assertions(&committed), prefix, toolchain).map_err(|cause| {
+            self.check(&c_assertions(&committed), includes, toolchain).map_err(|cause| {
                 let package = env::from_cargo("CARGO_PKG_NAME").unwrap_or_default();
                 Error::new(format!(
                     "the headers in {} do not match the bindings that {package} ships: {cause}\n\
                      Turn on {package}'s feature `bindgen` (it needs libclang), or use the pinned release.",
-                    prefix.include().display()
+                    includes[0].display()
                 ))
             })?;
         }
@@ -96,18 +96,18 @@ impl Bindings {
     }
 
     #[cfg(not(feature = "bindgen"))]
-    fn generate(&self, _: &Prefix, _: &Toolchain) -> Result<String> {
+    fn generate(&self, _: &[&Path], _: &Toolchain) -> Result<String> {
         bail!("the crate's feature `bindgen` must turn on `hpc-build/bindgen`")
     }
 
     #[cfg(feature = "bindgen")]
-    fn generate(&self, prefix: &Prefix, toolchain: &Toolchain) -> Result<String> {
+    fn generate(&self, includes: &[&Path], toolchain: &Toolchain) -> Result<String> {
         // A libclang that came without its own stddef.h can use the C compiler's.
         let builtin =
             crate::log::capture(clean_command(&toolchain.cc).arg("-print-file-name=include"))?;
         let mut builder = bindgen::builder()
-            .header_contents("bindings.h", &self.includes())
-            .clang_args(["-I", &prefix.include().to_string_lossy(), "-idirafter", builtin.trim()])
+            .header_contents("bindings.h", &self.include_lines())
+            .clang_args(include_flags(includes).chain([format!("-idirafter{}", builtin.trim())]))
             .rust_target(
                 bindgen::RustTarget::stable(89, 0)
                     .map_err(|error| Error::new(error.to_string()))?,
@@ -127,10 +127,13 @@ impl Bindings {
             bail!("bindgen cannot parse {:?}", self.headers)
         };
         let generated = generated.to_string();
-        let extra =
-            self.extra.map_or(Ok(String::new()), |extra| extra(prefix.include(), &generated));
+        let extra = self.extra.map_or(Ok(String::new()), |extra| extra(includes[0], &generated));
         Ok(generated + &extra.map_err(|error| Error::new(error.to_string()))?)
     }
+}
+
+fn include_flags(dirs: &[&Path]) -> impl Iterator<Item = String> {
+    dirs.iter().map(|dir| format!("-I{}", dir.display()))
 }
 
 fn select(path: &Path) {
@@ -153,7 +156,9 @@ fn constant(statement: &str) -> Option<String> {
     let (name, rest) = statement.rsplit_once("pub const ")?.1.split_once(": ")?;
     let value: i128 = rest.split_once(" = ")?.1.parse().ok()?;
     // A site's minor release differs from the pin in these, and in nothing that matters.
-    let is_version = ["_VERSION", "_MINOR", "_MAJOR"].iter().any(|end| name.ends_with(end));
+    let is_version = ["_VERSION", "_MINOR", "_MAJOR", "_PATCH", "_VERSION_CODE"]
+        .iter()
+        .any(|end| name.ends_with(end));
     (!is_version).then(|| format!("(long long)({name}) == (long long){value}ULL"))
 }
 

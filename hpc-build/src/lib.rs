@@ -18,8 +18,10 @@
 //! pin -> verified archive -> patched tree -> steps -> checked prefix in the store -> link metadata
 //! ```
 
+mod builder;
 mod cargo;
 mod check;
+pub mod cuda;
 mod digest;
 mod driver;
 mod env;
@@ -38,11 +40,12 @@ mod steps;
 pub mod store;
 mod toolchain;
 
+pub use cargo::warn;
 pub use driver::run;
-pub use env::feature;
+pub use env::{feature, path as path_setting, text as setting};
 pub use error::{Error, Result};
 pub use ffi::{Bindings, c_assertions};
 pub use native::Tuning;
 pub use prefix::Prefix;
 pub use recipe::Recipe;
-pub use steps::{Autotools, CBuild, CTarget, Files, Run};
+pub use steps::{Autotools, CBuild, CTarget, Files, Kernels, Make, Run};

@@ -6,6 +6,7 @@
 use crate::error::Result;
 use crate::native::stub;
 use crate::prefix::Prefix;
+use crate::site::Site;
 use crate::toolchain::Toolchain;
 use crate::{cargo, env};
 use std::path::{Path, PathBuf};
@@ -24,7 +25,9 @@ pub struct Linkage {
     pub libraries: Vec<Library>,
     /// Linked by a dependency, unless a site's install takes the place of both.
     pub reexported: Vec<String>,
+    pub system: Vec<String>,
     pub private: bool,
+    pub shared_only: bool,
 }
 
 #[derive(Debug)]
@@ -86,7 +89,7 @@ impl Linkage {
     }
 
     pub fn emit_built(&self, prefix: &Prefix) {
-        let shared = env::feature("shared");
+        let shared = self.shared_only || env::feature("shared");
         cargo::emit("rustc-cfg", BUILT_CFG);
         if !self.libraries.is_empty() {
             search(&prefix.lib().join(LINK_DIR));
@@ -94,6 +97,9 @@ impl Linkage {
         if self.private || !shared {
             cargo::emit("rustc-cfg", STATIC_CFG);
             self.libraries.iter().for_each(|library| Flavor::Archive.emit(&library.name));
+            self.system
+                .iter()
+                .for_each(|name| cargo::emit("rustc-link-lib", format_args!("dylib={name}")));
         }
         // Whoever names a private library's crate directly wants its usual symbols too.
         let flavor = match (shared, self.private && env::feature("default")) {
@@ -108,13 +114,31 @@ impl Linkage {
     pub fn emit_existing(&self, prefix: &Prefix, toolchain: &Toolchain) -> Result {
         let dir = PathBuf::from(env::from_cargo("OUT_DIR")?).join(LINK_DIR);
         search(&dir);
-        for library in self.required().into_iter().rev() {
-            let real = prefix.lib().join(format!("lib{library}.so"));
-            let exports = stub::Exports::read(toolchain, &real)?;
-            exports.write_stub(toolchain, prefix.lib(), &Flavor::Stub.path(&dir, library))?;
-            Flavor::Stub.emit(library);
+        self.required().into_iter().rev().for_each(|library| Flavor::Stub.emit(library));
+        self.write_stubs(toolchain, prefix.lib(), prefix.lib(), &dir)
+    }
+
+    /// For libraries that upstream's own build has linked. Those that the engine links have theirs.
+    pub fn write_missing_stubs(&self, site: &Site) -> Result {
+        if !self.shared_only {
+            return Ok(());
         }
-        Ok(())
+        let staged = site.stage.join("lib");
+        self.write_stubs(site.toolchain, &staged, &site.prefix.join("lib"), &staged.join(LINK_DIR))
+    }
+
+    fn write_stubs(
+        &self,
+        toolchain: &Toolchain,
+        found_in: &Path,
+        loaded_from: &Path,
+        dir: &Path,
+    ) -> Result {
+        self.required().into_iter().try_for_each(|library| {
+            let exports =
+                stub::Exports::read(toolchain, &found_in.join(format!("lib{library}.so")))?;
+            exports.write_stub(toolchain, loaded_from, &Flavor::Stub.path(dir, library))
+        })
     }
 }
 

@@ -154,9 +154,13 @@ impl fmt::Display for Prefix {
 pub(crate) fn library_path(dependencies: &[Prefix]) -> Vec<PathBuf> {
     let mut dirs: Vec<PathBuf> =
         dependencies.iter().flat_map(|prefix| prefix.library_path.clone()).collect();
-    dirs.sort_by_key(|dir| (!dir.with_file_name(crate::store::MARKER).exists(), dir.clone()));
+    dirs.sort_by_key(|dir| (!is_in_store(dir), dir.clone()));
     dirs.dedup();
     dirs
+}
+
+pub(crate) fn is_in_store(library_dir: &Path) -> bool {
+    library_dir.with_file_name(crate::store::MARKER).exists()
 }
 
 pub(crate) fn search_path(dirs: &[PathBuf]) -> String {

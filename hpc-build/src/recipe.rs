@@ -11,10 +11,13 @@ use crate::steps::Step;
 ///
 /// A recipe is data: nothing runs until it is complete, and only if the store lacks its result.
 /// In any text, `{prefix}` stands for the final install directory and `{stage}` for the directory
-/// that becomes it.
+/// that becomes it; `{cc}` and `{cxx}` for the compilers; and `{library_path}` for the dependencies'
+/// library directories.
 #[derive(Default)]
 pub struct Recipe {
     pub(crate) version: String,
+    pub(crate) skipped: bool,
+    pub(crate) from_wheels: bool,
     pub(crate) dependencies: Vec<Prefix>,
     pub(crate) steps: Vec<Box<dyn Step>>,
     pub(crate) checks: Vec<Check>,
@@ -44,6 +47,17 @@ impl Recipe {
         self.dependencies.iter().find(|prefix| prefix.is_named(name)).cloned()
     }
 
+    /// Whether nothing will be built or linked, as on docs.rs. Dependencies may then be absent too.
+    pub fn is_skipped(&self) -> bool {
+        self.skipped
+    }
+
+    /// Starts from the pin's wheels, unpacked into one tree, in place of its source.
+    pub fn use_wheels(&mut self) -> &mut Self {
+        self.from_wheels = true;
+        self
+    }
+
     /// Appends a step.
     pub fn step(&mut self, step: impl Step + 'static) -> &mut Self {
         self.steps.push(Box::new(step));
@@ -65,6 +79,18 @@ impl Recipe {
     /// Libraries that a dependency links on this crate's behalf.
     pub fn reexport(&mut self, names: impl IntoIterator<Item: ToString>) -> &mut Self {
         self.linkage.reexported.extend(strings(names));
+        self
+    }
+
+    /// Says that the steps install only shared libraries, so programs link those.
+    pub fn shared_only(&mut self) -> &mut Self {
+        self.linkage.shared_only = true;
+        self
+    }
+
+    /// Libraries of the host, such as `stdc++`, that the static form needs.
+    pub fn system_libraries(&mut self, names: impl IntoIterator<Item: ToString>) -> &mut Self {
+        self.linkage.system.extend(strings(names));
         self
     }
 

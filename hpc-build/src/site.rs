@@ -4,7 +4,8 @@ use crate::error::{Context, Result};
 use crate::jobs::Jobs;
 use crate::linkage::Linkage;
 use crate::log::Log;
-use crate::prefix::{Prefix, search_path};
+use crate::native::Language;
+use crate::prefix::{Prefix, is_in_store, search_path};
 use crate::toolchain::{Toolchain, clean_command};
 use crate::{files, store};
 use std::ffi::OsStr;
@@ -16,6 +17,8 @@ pub struct Site<'a> {
     /// The patched source, which is also the build directory.
     pub tree: PathBuf,
     pub scratch: &'a Path,
+    /// Outlives an interrupted build, for the next attempt at the same entry.
+    pub resumable: PathBuf,
     /// Where the result will live.
     pub prefix: &'a Path,
     /// `DESTDIR`.
@@ -34,25 +37,48 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// A command that runs in the tree and finds no package but our dependencies.
+    /// A command that runs in the tree and finds our dependencies' programs, and no package but theirs.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let pkg_config_dirs: Vec<PathBuf> =
             self.library_path.iter().map(|lib| lib.join("pkgconfig")).collect();
         let mut command = clean_command(program);
         command.current_dir(&self.tree).env("TMPDIR", self.scratch);
         command.env("PKG_CONFIG_LIBDIR", search_path(&pkg_config_dirs));
+        command.env("PATH", self.program_path([]));
         command
     }
 
-    pub fn cc(&self) -> Command {
-        let mut cc = self.command(&self.toolchain.cc);
-        cc.args(&self.toolchain.flags);
-        cc
+    /// `PATH` with `first`, and then the programs of our dependencies, in front.
+    pub fn program_path(&self, first: impl IntoIterator<Item = PathBuf>) -> String {
+        let ours = self.library_path.iter().filter(|lib| is_in_store(lib));
+        let mut path: Vec<PathBuf> =
+            first.into_iter().chain(ours.map(|lib| lib.with_file_name("bin"))).collect();
+        path.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+        search_path(&path)
     }
 
+    pub fn compiler(&self, language: Language) -> Result<Command> {
+        let mut compiler = self.command(match language {
+            Language::C => self.toolchain.cc.clone(),
+            Language::Cxx => self.toolchain.cxx()?,
+        });
+        compiler.args(&self.toolchain.flags);
+        Ok(compiler)
+    }
+
+    /// Fills in a recipe's placeholders. `${prefix}` is a variable of a shell or pkg-config, and stays.
     pub fn expand(&self, text: &str) -> String {
-        text.replace("{prefix}", &self.prefix.to_string_lossy())
-            .replace("{stage}", &self.stage.to_string_lossy())
+        // A step that needs the C++ compiler has looked for it already, in `Step::programs`.
+        let cxx =
+            text.contains("{cxx}").then(|| self.toolchain.cxx().ok()).flatten().unwrap_or_default();
+        let fill = |part: &str| {
+            part.replace("{prefix}", &self.prefix.to_string_lossy())
+                .replace("{stage}", &self.stage.to_string_lossy())
+                .replace("{library_path}", &search_path(&self.library_path))
+                .replace("{cc}", &self.toolchain.cc.to_string_lossy())
+                .replace("{cxx}", &cxx.to_string_lossy())
+        };
+        text.split("${").map(fill).collect::<Vec<_>>().join("${")
     }
 
     /// A recipe's path: relative to the tree, unless absolute or starting with `{stage}`.

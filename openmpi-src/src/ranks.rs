@@ -33,23 +33,13 @@ pub fn run_on_ranks(ranks: usize, body: impl FnOnce()) {
     match (env::var(CALL), env::var_os(REPORTS)) {
         (Ok(wanted), Some(reports)) if wanted == call => run_as_rank(reports.into(), body),
         (Ok(_), Some(_)) => {}
-        _ if env::var_os("PMIX_RANK").is_some()
-            && env::var_os("PMIX_NAMESPACE").is_some()
-            && !is_singleton() =>
-        {
-            body()
-        }
+        _ if env::var_os("PMIX_RANK").is_some() => body(),
         _ => {
             if let Err(failure) = launch(ranks, &call) {
                 panic!("{failure}");
             }
         }
     }
-}
-
-/// `MPI_Init` in a lone process sets the same variables as a launcher, with a name of this form.
-fn is_singleton() -> bool {
-    env::var("PMIX_NAMESPACE").is_ok_and(|name| name.starts_with("singleton"))
 }
 
 fn run_as_rank(reports: PathBuf, body: impl FnOnce()) -> ! {

@@ -14,6 +14,23 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// Runs the MPI smoke tests whose names have `filter` on another variant of the stack.
+pub fn run_smoke_tests(features: &str, filter: &str, variables: &[(&str, &str)]) {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([
+        "test",
+        "--package=hpc-src-tests",
+        "--test=mpi",
+        "--target-dir=target/variants",
+        "--features",
+        features,
+    ]);
+    // A variant may be linked dynamically.
+    cargo.args(["--", filter, "--skip=a_static_program"]).envs(variables.iter().copied());
+    let output = succeeds(cargo.current_dir(checkout()));
+    assert!(output.contains("defaults::messages ... ok"), "{output}");
+}
+
 /// A package named `app` in a temporary directory whose name has spaces, brackets and an accent.
 pub struct Project(TempDir);
 
@@ -54,6 +71,14 @@ impl Project {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(args.split(' ')).current_dir(self.0.path());
         cargo.env_remove("CARGO_TARGET_DIR").env_remove("LD_LIBRARY_PATH");
+        cargo
+    }
+
+    /// As [`Self::cargo`], but it fails if the store lacks anything that needs compiling.
+    pub fn cargo_without_native_builds(&self, args: &str) -> Command {
+        let mut cargo = self.cargo(args);
+        // The engine reads this only when it is about to compile.
+        cargo.env("HPC_SRC_MERGE", "no native build may start");
         cargo
     }
 

@@ -18,14 +18,6 @@ fn says_hello(program: &Path) {
     );
 }
 
-/// Cargo, in a way that fails if the store lacks anything.
-fn without_native_builds(project: &Project, args: &str) -> Command {
-    let mut cargo = project.cargo(args);
-    // Any build that gets as far as compiling stops at this value.
-    cargo.env("HPC_SRC_MERGE", "no native build may start");
-    cargo
-}
-
 fn files_in(dir: &Path) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> =
         fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -57,12 +49,12 @@ fn a_git_dependency_shares_one_native_build_between_profiles() {
         HELLO,
     );
     for args in ["build", "clippy", "build --release", "clean", "build"] {
-        succeeds(&mut without_native_builds(&project, args));
+        succeeds(&mut project.cargo_without_native_builds(args));
     }
     let program = project.path("target/debug/app");
     says_hello(&program);
     assert_self_contained(&program);
-    assert!(!succeeds(&mut without_native_builds(&project, "build")).contains("Compiling"));
+    assert!(!succeeds(&mut project.cargo_without_native_builds("build")).contains("Compiling"));
 }
 
 #[test]
@@ -74,7 +66,7 @@ fn the_packaged_crates_build() {
         .args(["package", "--workspace", "--no-verify", "--allow-dirty", "--exclude-lockfile"])
         .current_dir(checkout());
     package.args(
-        ["hpc-src-tests", "hpc-build-faults", "xtask", "mpi-sys"]
+        ["hpc-src-tests", "hpc-src-gpu-tests", "hpc-build-faults", "xtask", "mpi-sys"]
             .map(|name| format!("--exclude={name}")),
     );
     succeeds(package.arg("--target-dir").arg(project.path("packed")));
@@ -93,7 +85,7 @@ fn the_packaged_crates_build() {
     project.set_dependencies(&format!("openmpi-src = '0.1'\n[patch.crates-io]\n{patches}"));
     // A crate's own directory is read-only under Nix.
     succeeds(Command::new("chmod").args(["-R", "a-w"]).arg(project.path("crates")));
-    let built = without_native_builds(&project, "build").output().unwrap();
+    let built = project.cargo_without_native_builds("build").output().unwrap();
     succeeds(Command::new("chmod").args(["-R", "u+w"]).arg(project.path("crates")));
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     says_hello(&project.path("target/debug/app"));
@@ -106,10 +98,10 @@ fn both_linkers_link_both_forms_with_no_native_rebuild() {
     let program = project.path("target/debug/app");
     for features in ["", "openmpi-src/shared"] {
         for linker in ["", " -- -Clink-arg=-fuse-ld=bfd"] {
-            succeeds(&mut without_native_builds(
-                &project,
-                &format!("rustc --features={features}{linker}"),
-            ));
+            succeeds(
+                &mut project
+                    .cargo_without_native_builds(&format!("rustc --features={features}{linker}")),
+            );
             says_hello(&program);
             succeeds(Command::new(&program).envs(UCX.iter().copied()));
             let is_shared =
@@ -254,4 +246,25 @@ fn full_openshmem_moves_data() {
         &succeeds(oshrun.arg(project.path("shmem"))),
         &["pe 0 heard from 2", "pe 2 heard from 1"],
     );
+}
+
+#[test]
+#[ignore = "builds the stack again; `cargo xtask ci --full` runs it"]
+fn full_merging_changes_no_files_meaning() {
+    let project = Project::new(&OPENMPI.replace(" }", ", features = ['oshmem'] }"), HELLO);
+    let (cache, archives) =
+        (tempfile::tempdir().unwrap(), prefix().ancestors().nth(2).unwrap().join("archives"));
+    let mut cargo = project.cargo("build");
+    succeeds(
+        cargo
+            .env("HPC_SRC_MERGE", "audit")
+            .env("HPC_SRC_CACHE", cache.path())
+            .env("HPC_SRC_VENDOR", archives),
+    );
+    // With its store gone, the program still runs under another Open MPI's launcher.
+    drop(cache);
+    let output = succeeds(
+        mpirun().args(["-n", "2", "--oversubscribe"]).arg(project.path("target/debug/app")),
+    );
+    assert_mentions(&output, &["rank 1 of 2"]);
 }

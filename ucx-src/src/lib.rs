@@ -3,6 +3,8 @@
 // rustc drops the link flags of a crate that nothing names.
 #[cfg(all(linked_statically, feature = "verbs"))]
 extern crate rdma_core_src;
+#[cfg(all(linked_statically, feature = "xpmem"))]
+extern crate xpmem_src;
 
 pub mod ffi;
 

@@ -1,7 +1,7 @@
 //! Times three exchanges between two ranks, and prints seconds for each. With an argument, it only
 //! starts and stops.
 
-use openmpi_src::ffi::*;
+use library::ffi::*;
 use std::ptr::null_mut;
 use std::time::Instant;
 

@@ -1,11 +1,10 @@
 //! `cargo xtask bindings`: builds each crate with the feature `bindgen`, and keeps what that generates.
 
+use crate::cargo::Messages;
 use crate::tools;
-use anyhow::{Context, Result};
-use serde_json::Value;
-use xshell::cmd;
+use anyhow::Result;
 
-const CRATES: [&str; 3] = ["openmpi-src", "ucx-src", "rdma-core-src"];
+const CRATES: [&str; 4] = ["nccl-src", "openmpi-src", "ucx-src", "rdma-core-src"];
 
 pub fn run() -> Result<()> {
     let sh = crate::shell()?;
@@ -13,20 +12,13 @@ pub fn run() -> Result<()> {
     let selection = CRATES
         .iter()
         .flat_map(|name| [format!("--package={name}"), format!("--features={name}/bindgen")]);
-    let check = cmd!(
-        sh,
-        "cargo check --target-dir target/bindings --message-format json-render-diagnostics {selection...}"
-    );
-    let messages: Vec<Value> =
-        check.read()?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let messages =
+        Messages::of_check(&sh, selection.chain(["--target-dir=target/bindings".to_owned()]))?;
     for name in CRATES {
-        let is_ours = |message: &&Value| {
-            message["package_id"].as_str().is_some_and(|id| id.contains(&format!("/{name}#")))
-        };
-        let out_dir =
-            messages.iter().filter(is_ours).find_map(|message| message["out_dir"].as_str());
-        let out_dir = out_dir.with_context(|| format!("{name}'s build script did not run"))?;
-        sh.copy_file(format!("{out_dir}/bindings.rs"), format!("{name}/src/bindings.rs"))?;
+        sh.copy_file(
+            messages.script_variable(name, "HPC_SRC_BINDINGS")?,
+            format!("{name}/src/bindings.rs"),
+        )?;
     }
     Ok(())
 }

@@ -2,7 +2,9 @@
 
 mod bench;
 mod bindings;
+mod cargo;
 mod ci;
+mod nccl_tests;
 mod tools;
 
 use clap::Parser;
@@ -17,6 +19,8 @@ enum Command {
     Bindings,
     /// Run the checks that gate a change
     Ci(ci::Args),
+    /// Build NVIDIA's NCCL benchmarks with MPI, and print where they are
+    NcclTests(nccl_tests::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -24,6 +28,7 @@ fn main() -> anyhow::Result<()> {
         Command::Bench(args) => bench::run(&args),
         Command::Bindings => bindings::run(),
         Command::Ci(args) => ci::run(&args),
+        Command::NcclTests(args) => nccl_tests::run(&args),
     }
 }
 

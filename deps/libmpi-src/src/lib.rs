@@ -7,10 +7,14 @@
 extern crate hwloc_src;
 #[cfg(linked_statically)]
 extern crate libevent_src;
+#[cfg(all(linked_statically, feature = "ofi"))]
+extern crate libfabric_src;
 #[cfg(linked_statically)]
 extern crate pmix_src;
 #[cfg(all(linked_statically, feature = "ucx"))]
 extern crate ucx_src;
+#[cfg(all(linked_statically, feature = "xpmem"))]
+extern crate xpmem_src;
 
 /// The install directory.
 pub fn prefix() -> &'static std::path::Path {

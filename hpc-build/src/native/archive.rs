@@ -1,5 +1,6 @@
 //! A library's static form: one object that exports exactly what the shared form exports.
 
+use super::Language;
 use super::stub::Exports;
 use crate::error::Result;
 use crate::files;
@@ -54,7 +55,7 @@ pub fn write(
     files::create_parent(&plain)?;
     // Section groups would be shared with other objects, which cannot see our localised symbols.
     site.log.run(
-        site.cc()
+        site.compiler(Language::C)?
             .args(["-r", "-nostdlib", "-Wl,--force-group-allocation", "-o"])
             .arg(&plain)
             .args(inputs),

@@ -11,12 +11,12 @@ use std::process::Command;
 /// two members have come to share a static variable.
 pub fn same_meaning<'a>(
     unit: Command,
-    members: impl Iterator<Item = (&'a Path, Command)>,
+    members: impl Iterator<Item = (&'a Path, Result<Command>)>,
 ) -> Result {
     let merged = preprocess(unit)?;
     let mut seen = HashSet::new();
     for (path, alone) in members {
-        let (inside, outside) = (lines_of(&merged, path), lines_of(&preprocess(alone)?, path));
+        let (inside, outside) = (lines_of(&merged, path), lines_of(&preprocess(alone?)?, path));
         let (inside, outside) = (scan::tokens(&inside), scan::tokens(&outside));
         let (found, wanted) = (original_words(&inside), original_words(&outside));
         if found != wanted {

@@ -1,6 +1,6 @@
 //! Turning a graph's sources into objects, in as few compiler runs as is safe.
 
-use super::{Graph, Source, Tuning, audit, merge};
+use super::{Graph, Language, Source, Tuning, audit, merge};
 use crate::error::{Result, bail};
 use crate::site::Site;
 use crate::{env, files, log};
@@ -99,13 +99,20 @@ impl Compiler<'_> {
             } else if self.merging == Merging::Off
                 || preamble.must_be_alone
                 || self.tuning.is_apart(&source.path, &self.site.tree)
-                || source.path.extension().is_none_or(|extension| extension != "c")
+                || source.language() == Language::C
+                    && source.path.extension().is_none_or(|end| end != "c")
                 || self.texts[index].contains(char::REPLACEMENT_CHARACTER)
             {
                 units.push(alone(Form::Both));
             } else {
                 let clash = self.tuning.clash_among(&preamble.includes);
-                let key = (&users[index], clash, self.common_flags(index), preamble.settings);
+                let key = (
+                    &users[index],
+                    source.language(),
+                    clash,
+                    self.common_flags(index),
+                    preamble.settings,
+                );
                 groups.entry(key).or_default().push(index);
             }
         }
@@ -139,7 +146,9 @@ impl Compiler<'_> {
                 || flag.starts_with("-O")
                 || matches!(flag, "-g" | "-pedantic" | "-finline-functions")
         };
-        let mut flags = vec!["-std=gnu17".to_owned()];
+        // The newest compilers default to C23, which this code predates.
+        let mut flags =
+            Vec::from_iter((source.language() == Language::C).then(|| "-std=gnu17".to_owned()));
         for flag in
             source.flags.iter().filter(|flag| !is_ours(flag) && Some(flag.as_str()) != skipped)
         {
@@ -173,11 +182,11 @@ impl Compiler<'_> {
         self.flags(source, (!needs_own_dir).then_some("-I."))
     }
 
-    fn alone(&self, index: usize) -> Command {
+    fn alone(&self, index: usize) -> Result<Command> {
         let source = &self.graph.sources[index];
-        let mut cc = self.site.cc();
+        let mut cc = self.site.compiler(source.language())?;
         cc.args(self.flags(source, None)).arg("-w").arg(&source.path).current_dir(&source.dir);
-        cc
+        Ok(cc)
     }
 
     /// Writes a unit's files. Line `n` of the unit includes member `n - 1`.
@@ -197,8 +206,13 @@ impl Compiler<'_> {
             unit += &format!("#include \"{}\"\n", copy.display());
         }
         files::write(unit_file, unit)?;
-        let mut cc = self.site.cc();
-        cc.args(self.common_flags(members[0])).arg("-Werror=implicit-function-declaration");
+        let language = sources[0].language();
+        let mut cc = self.site.compiler(language)?;
+        cc.args(self.common_flags(members[0]));
+        cc.args(match language {
+            Language::C => ["-Werror=implicit-function-declaration", "-xc"],
+            Language::Cxx => ["-w", "-xc++"],
+        });
         cc.args(["-Wno-builtin-macro-redefined", "-U__BASE_FILE__", "-D__BASE_FILE__=__FILE__"]);
         let mut dirs: Vec<&Path> = sources.iter().map(|source| &*source.dir).collect();
         dirs.dedup();
@@ -214,7 +228,7 @@ impl Compiler<'_> {
         let unit_file = object.with_extension("c");
         let command = || {
             if members.len() == 1 {
-                Ok(self.alone(members[0]))
+                self.alone(members[0])
             } else {
                 self.merged(&members, &unit_file)
             }

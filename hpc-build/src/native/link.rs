@@ -2,7 +2,7 @@
 
 use super::compile::{Form, Objects};
 use super::stub::Exports;
-use super::{Graph, Target, archive};
+use super::{Graph, Language, Target, archive};
 use crate::error::{Context, Result};
 use crate::files;
 use crate::linkage::{Flavor, LINK_DIR};
@@ -53,6 +53,7 @@ fn inputs(
     let target = &graph.targets[index];
     let mut inputs: Vec<PathBuf> =
         objects.of(&target.sources, form).into_iter().map(Path::to_owned).collect();
+    inputs.extend(target.objects.iter().cloned());
     if !target.helpers.is_empty() {
         let helpers = site.scratch.join(format!("objects/helpers-{index}-{form:?}.a"));
         let mut ar = site.command(site.toolchain.binutil("ar"));
@@ -66,7 +67,8 @@ fn link_target(site: &Site, graph: &Graph, objects: &Objects, index: usize) -> R
     let target = &graph.targets[index];
     let output = site.stage.join(&target.path);
     files::create_parent(&output)?;
-    let mut cc = site.cc();
+    let languages = target.sources.iter().map(|&source| graph.sources[source].language());
+    let mut cc = site.compiler(languages.max().unwrap_or(Language::C))?;
     cc.arg("-o").arg(&output).arg("-Wl,--as-needed").args(inputs(
         site,
         graph,

@@ -1,4 +1,4 @@
-//! Compiling and linking a graph of C targets. Every kind of step that builds C ends here.
+//! Compiling and linking a graph of C and C++ targets.
 
 mod archive;
 mod audit;
@@ -30,6 +30,21 @@ pub struct Source {
     pub flags: Vec<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    C,
+    Cxx,
+}
+
+impl Source {
+    /// Assembly counts as C: the same driver takes it.
+    pub fn language(&self) -> Language {
+        let is_cxx =
+            self.path.extension().is_some_and(|extension| extension == "cc" || extension == "cpp");
+        if is_cxx { Language::Cxx } else { Language::C }
+    }
+}
+
 /// A shared library or a program.
 #[derive(Debug, Default, Clone)]
 pub struct Target {
@@ -43,6 +58,8 @@ pub struct Target {
     pub sources: Vec<usize>,
     /// Sources that are linked only if something refers to them.
     pub helpers: Vec<usize>,
+    /// Objects and archives that something else has made.
+    pub objects: Vec<PathBuf>,
     pub needs: Vec<usize>,
     pub flags: Vec<String>,
 }

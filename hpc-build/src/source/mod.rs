@@ -10,4 +10,4 @@ mod unpack;
 pub use origins::Origins;
 pub use pin::{Archive, Form, Pin};
 pub(crate) use replacement::Replacement;
-pub(crate) use unpack::{Selection, unpack};
+pub(crate) use unpack::{Selection, unpack, unpack_wheel};

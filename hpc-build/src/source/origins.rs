@@ -100,8 +100,8 @@ impl Origins {
 
     fn download(&self, origin: Origin, form: &Form, cache: &Path) -> Result<PathBuf> {
         let kept = cache.join(&form.file);
-        let incoming = store::temporary_name(&kept)?;
-        files::create_dir(&incoming)?;
+        let incoming =
+            store::fresh_dir(cache, &format!(".{}.{}", form.file, store::user_on_host()?))?;
         let file = incoming.join(&form.file);
         let mirror = self.mirror.as_deref().unwrap_or_default().trim_end_matches('/');
         let result = match origin {
@@ -126,6 +126,8 @@ impl Origins {
         let mut report = format!("no origin has {}", form.file);
         if self.is_offline() {
             report += "\n  offline: HPC_SRC_ORIGINS is `none`, or CARGO_NET_OFFLINE is true";
+        } else if failures.is_empty() {
+            report += "\n  HPC_SRC_ORIGINS allows none of the origins that carry it";
         }
         for failure in failures {
             // A tool's first line says what failed and its last line why.

@@ -3,6 +3,7 @@
 use crate::error::{Context, Result, bail};
 use crate::files;
 use std::path::Path;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 /// The contents of a crate's `pin.toml`.
@@ -14,6 +15,8 @@ pub struct Pin {
     pub version: String,
     /// The source archive. A crate that only assembles its dependencies has none.
     pub archive: Option<Archive>,
+    /// The makers' own binaries, for a recipe that asks for them in place of the source.
+    pub wheels: Vec<Archive>,
 }
 
 /// One archive, in every form that an origin offers. The forms build to the same result.
@@ -52,7 +55,17 @@ impl Pin {
     fn parse(text: &str) -> Result<Self> {
         let table = DeTable::parse(text).context("invalid TOML")?.into_inner();
         let archive = Archive::parse(&table)?;
+        let wheel = |entry: &Spanned<DeValue>| {
+            let form = Form::read(
+                entry.get_ref().as_table().context("`wheel` must hold tables")?,
+                "wheel",
+                "requirement",
+            )?;
+            Ok(Archive { pypi: Some(form), ..Archive::default() })
+        };
+        let wheels = get(&table, "wheel").and_then(DeValue::as_array).into_iter().flatten();
         Ok(Self {
+            wheels: wheels.map(wheel).collect::<Result<_>>()?,
             name: string(&table, "name")?,
             version: string(&table, "version")?,
             archive: (archive.forms().next().is_some()).then_some(archive.clone()),
@@ -86,7 +99,11 @@ impl Archive {
 
 impl Form {
     fn parse(parent: &DeTable, origin: &str, locator: &str) -> Result<Option<Self>> {
-        let Some(table) = get(parent, origin).and_then(DeValue::as_table) else { return Ok(None) };
+        let table = get(parent, origin).and_then(DeValue::as_table);
+        table.map(|table| Self::read(table, origin, locator)).transpose()
+    }
+
+    fn read(table: &DeTable, origin: &str, locator: &str) -> Result<Self> {
         let field = |key| string(table, key).context(format_args!("[{origin}]"));
         let locator = field(locator)?;
         let file = field("file").unwrap_or_else(|_| files::name(Path::new(&locator)).to_owned());
@@ -97,7 +114,7 @@ impl Form {
         if file.contains('/') || file.starts_with('.') {
             bail!("[{origin}]: `file` must be a plain file name");
         }
-        Ok(Some(Self { locator, file, sha256 }))
+        Ok(Self { locator, file, sha256 })
     }
 }
 

@@ -44,6 +44,18 @@ pub fn unpack(archive: &Path, selection: &Selection, dir: &Path) -> Result<PathB
     })
 }
 
+/// Unpacks a verified wheel into `dir`, keeping its programs executable, and returns `dir`.
+pub fn unpack_wheel(wheel: &Path, dir: &Path) -> Result<PathBuf> {
+    let script = "import os, sys, zipfile
+with zipfile.ZipFile(sys.argv[1]) as wheel:
+    for entry in wheel.infolist():
+        path = wheel.extract(entry, sys.argv[2])
+        if entry.external_attr >> 16 & 0o100:
+            os.chmod(path, 0o755)";
+    crate::log::capture(Command::new("python3").args(["-I", "-c", script]).args([wheel, dir]))?;
+    Ok(dir.to_owned())
+}
+
 fn decompressed(archive: &Path, read: impl FnOnce(&mut dyn Read) -> Result) -> Result {
     let open = || File::open(archive).cannot("open", archive);
     let mut magic = Vec::new();

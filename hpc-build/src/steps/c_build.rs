@@ -1,4 +1,4 @@
-//! Building C without upstream's build system, where that needs a tool that hosts lack.
+//! Building C and C++ without upstream's build system, where that needs a tool that hosts lack.
 
 use super::Step;
 use super::place::matching;
@@ -10,7 +10,7 @@ use crate::site::Site;
 use crate::toolchain::Toolchain;
 use std::path::PathBuf;
 
-/// A step that compiles and installs libraries and programs from lists of C files.
+/// A step that compiles and installs libraries and programs from lists of source files.
 #[derive(Debug, Default)]
 pub struct CBuild {
     flags: Vec<String>,
@@ -25,6 +25,7 @@ pub struct CBuild {
 pub struct CTarget {
     output: Target,
     sources: Vec<String>,
+    objects: Vec<String>,
     uses: Vec<String>,
     exports: Option<String>,
 }
@@ -55,6 +56,12 @@ impl CTarget {
     /// Adds the files that fit `patterns`.
     pub fn sources(mut self, patterns: impl IntoIterator<Item: ToString>) -> Self {
         self.sources.extend(strings(patterns));
+        self
+    }
+
+    /// Adds objects, or archives to take members from, that an earlier step or a dependency has made.
+    pub fn objects(mut self, patterns: impl IntoIterator<Item: ToString>) -> Self {
+        self.objects.extend(strings(patterns));
         self
     }
 
@@ -129,6 +136,7 @@ impl Step for CBuild {
             let mut target = recipe.output.clone();
             target.sources = self.add_sources(site, &mut graph, &recipe.sources)?;
             target.helpers = helpers.clone();
+            target.objects = matching(site, &recipe.objects)?;
             for name in &recipe.uses {
                 match graph.targets.iter().position(|earlier| earlier.name == *name) {
                     Some(index) => target.needs.push(index),

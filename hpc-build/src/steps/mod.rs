@@ -2,6 +2,8 @@
 
 mod autotools;
 mod c_build;
+mod kernels;
+mod make;
 mod place;
 mod run;
 
@@ -10,6 +12,8 @@ use crate::site::Site;
 use crate::toolchain::Toolchain;
 pub use autotools::Autotools;
 pub use c_build::{CBuild, CTarget};
+pub use kernels::Kernels;
+pub use make::Make;
 pub use place::Files;
 pub use run::Run;
 use std::path::PathBuf;

@@ -4,6 +4,7 @@
 //! <cache>/archives/<file>                    verified source archives
 //! <cache>/store/<name>-<version>-<key>/      prefixes; complete once they exist
 //! <cache>/staging/                           prefixes on their way in
+//! <cache>/resumable/<entry>/                 slow objects of an unfinished build
 //! <cache>/used/<entry>                       touched on each use
 //! <cache>/locks/<entry>, logs/<entry>.log
 //! ```
@@ -13,6 +14,7 @@ mod location;
 use crate::error::{Context, Result};
 use crate::files;
 pub use location::private_dir;
+pub(crate) use location::user_on_host;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -72,6 +74,10 @@ impl Entry<'_> {
         self.store.root.join(format!("logs/{}.log", self.name))
     }
 
+    pub fn resumable_dir(&self) -> PathBuf {
+        self.store.root.join("resumable").join(&self.name)
+    }
+
     /// A read-only store is still usable, so a failure here is no error.
     pub fn record_use(&self) {
         _ = files::write(&self.store.root.join("used").join(&self.name), "\n");
@@ -86,7 +92,7 @@ impl Entry<'_> {
         let local_lock = lock(&private.join("locks").join(&local_name))?;
         let shared_lock = lock(&self.store.root.join("locks").join(&self.name))
             .context("the store is not writable; set HPC_SRC_CACHE to a directory that is")?;
-        let staging_name = format!("{}-{}", self.name, location::user_on_host()?);
+        let staging_name = format!("{}-{}", self.name, user_on_host()?);
         Ok(Claim {
             scratch: fresh_dir(&private.join("build"), &local_name)?,
             destdir: fresh_dir(&self.store.root.join("staging"), &staging_name)?,
@@ -122,8 +128,9 @@ pub(crate) fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// The compilers of a killed build may still be writing into its directory, so take a new one.
-fn fresh_dir(parent: &Path, name: &str) -> Result<PathBuf> {
+/// Clears away what a killed run left under `name`, for which the caller holds a lock. That run's
+/// children may still be writing there, so the directory returned is a new one.
+pub(crate) fn fresh_dir(parent: &Path, name: &str) -> Result<PathBuf> {
     for stale in files::glob(parent, &format!("{name}.*"))? {
         _ = files::remove(&stale);
     }
@@ -134,6 +141,6 @@ fn fresh_dir(parent: &Path, name: &str) -> Result<PathBuf> {
 
 /// A name beside `path` that no other process, on any machine, is using.
 pub(crate) fn temporary_name(path: &Path) -> Result<PathBuf> {
-    let (name, owner) = (files::name(path), location::user_on_host()?);
+    let (name, owner) = (files::name(path), user_on_host()?);
     Ok(path.with_file_name(format!(".{name}.{owner}.{}", std::process::id())))
 }

@@ -1,9 +1,7 @@
 //! The reference: the stack built as cluster guides do it, with each library's defaults and every core.
 
 use crate::tools;
-use anyhow::{Context, Result, ensure};
-use hpc_build::source::{Origins, Pin};
-use hpc_build::store::Store;
+use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::time::Instant;
 use xshell::{Shell, cmd};
@@ -49,10 +47,9 @@ pub fn build(sh: &Shell) -> Result<f64> {
     let jobs = format!("-j{}", std::thread::available_parallelism()?);
     let mut total = 0.0;
     for (crate_dir, configure) in LIBRARIES {
-        let pin = Pin::read(&crate::checkout().join(crate_dir))?;
-        let archive = Origins::from_env()?
-            .fetch(&pin.archive.context("no archive")?, &Store::locate()?.archives())?;
-        let tree = sh.current_dir().join("by-hand").join(&pin.name);
+        let (archive, name) =
+            (super::archive_of(crate_dir)?, crate_dir.trim_start_matches("deps/"));
+        let tree = sh.current_dir().join("by-hand").join(name);
         let _inside = sh.push_dir(sh.create_dir(tree.join("_build"))?);
         let configure =
             configure.split_whitespace().map(|word| word.replace('@', &prefix.to_string_lossy()));
@@ -64,7 +61,7 @@ pub fn build(sh: &Shell) -> Result<f64> {
             ("make", cmd!(sh, "make {jobs}")),
             ("install", cmd!(sh, "make install")),
         ];
-        print!("by hand, {}:", pin.name);
+        print!("by hand, {name}:");
         for (name, step) in steps {
             let start = Instant::now();
             let output = step.quiet().ignore_status().output()?;

@@ -1,11 +1,14 @@
 //! `cargo xtask bench`: our build beside the by-hand one, as ratios from one run.
 
 mod by_hand;
+mod nccl;
 mod phases;
 mod project;
 mod run_time;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use hpc_build::source::{Origins, Pin};
+use hpc_build::store::Store;
 use project::Project;
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -15,9 +18,16 @@ pub struct Args {
     /// Work here and keep the results, not in a temporary directory
     #[arg(long)]
     dir: Option<PathBuf>,
-    /// Compare run times only, with the builds that an earlier run left in --dir
-    #[arg(long, requires = "dir")]
-    run_time_only: bool,
+    /// Which parts to run. `mpi-run` alone needs the builds that an earlier run left in --dir
+    #[arg(value_enum, default_values = ["mpi-build", "mpi-run", "nccl"])]
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Part {
+    MpiBuild,
+    MpiRun,
+    Nccl,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -25,28 +35,41 @@ pub fn run(args: &Args) -> Result<()> {
     let sh = crate::shell()?;
     let temporary = sh.create_temp_dir()?;
     sh.change_dir(sh.create_dir(dir.as_deref().unwrap_or(temporary.path()))?);
-    if !args.run_time_only {
-        ensure!(sh.read_dir(".")?.is_empty(), "{} is not empty", sh.current_dir().display());
-        build_times(&sh)?;
-    }
-    run_time::compare(&sh)
+    println!("cores: {}", std::thread::available_parallelism()?);
+    args.parts.iter().try_for_each(|part| match part {
+        Part::MpiBuild => build_times(&sh),
+        Part::MpiRun => run_time::compare(&sh),
+        Part::Nccl => nccl::compare(&sh),
+    })
+}
+
+fn require_cold(sh: &Shell, machine: &str) -> Result<()> {
+    ensure!(!sh.path_exists(machine), "{} has an earlier run's builds", sh.current_dir().display());
+    Ok(())
+}
+
+/// A verified copy of the archive that a crate pins.
+fn archive_of(crate_dir: &str) -> Result<PathBuf> {
+    let pin = Pin::read(&crate::checkout().join(crate_dir))?;
+    Ok(Origins::from_env()?
+        .fetch(&pin.archive.context("no archive")?, &Store::locate()?.archives())?)
 }
 
 fn build_times(sh: &Shell) -> Result<()> {
-    println!("cores: {}", std::thread::available_parallelism()?);
+    require_cold(sh, "full")?;
     let by_hand = by_hand::build(sh)?;
     let row = |case: &str, seconds: f64| {
         println!("{case:<44}{seconds:>8.2} s{:>8.1}x", by_hand / seconds)
     };
     row("by hand", by_hand);
 
-    let full = Project::create(sh, "first", "full", "features = ['oshmem']")?;
+    let full = Project::mpi(sh, "first", "full", "features = ['oshmem']")?;
     let cold = full.build(&[])?;
     row("default features and oshmem, cold", cold.seconds);
-    let minimal = Project::create(sh, "minimal", "minimal", "default-features = false")?;
+    let minimal = Project::mpi(sh, "minimal", "minimal", "default-features = false")?;
     row("default-features = false, cold", minimal.build(&[])?.seconds);
 
-    let second = Project::create(sh, "second", "full", "features = ['oshmem']")?;
+    let second = Project::mpi(sh, "second", "full", "features = ['oshmem']")?;
     row("second project", second.build(&["--timings"])?.seconds);
     println!("{:<44}{:>8.2} s", "  of which in our build scripts", second.build_script_seconds()?);
     row("no change", second.build(&[])?.seconds);
@@ -55,7 +78,7 @@ fn build_times(sh: &Shell) -> Result<()> {
 
     let store = sh.current_dir().join("full/cache/store");
     let before = sh.read_dir(&store)?.len();
-    row("turning on `shared`", second.build(&["--features", "openmpi-src/shared"])?.seconds);
+    row("turning on `shared`", second.build(&["--features", "library/shared"])?.seconds);
     println!("{:<44}{:>8}", "  native builds that it started", sh.read_dir(&store)?.len() - before);
     println!("{:<44}{:>8} MB", "peak memory of one job", cold.peak_megabytes);
     let disk = cmd!(sh, "du --summarize --block-size=1MB full").read()?;

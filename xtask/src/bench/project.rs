@@ -1,4 +1,4 @@
-//! A new project that depends on `openmpi-src`, and what building it costs.
+//! A new project that depends on one of our crates under the name `library`, and what building it costs.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus};
 use std::time::{Instant, SystemTime};
 use xshell::{Shell, cmd};
 
-const PROGRAM: &str = include_str!("../../programs/exchange.rs");
+const EXCHANGE: &str = include_str!("../../programs/exchange.rs");
 
 pub struct Project {
     pub sh: Shell,
@@ -22,20 +22,31 @@ pub struct Cost {
 }
 
 impl Project {
+    /// The exchange benchmark, on `openmpi-src` with these options.
+    pub fn mpi(parent: &Shell, name: &str, machine: &str, options: &str) -> Result<Self> {
+        Self::create(parent, name, machine, ("openmpi-src", options), EXCHANGE)
+    }
+
     /// Projects with the same `machine` share a store and a temporary directory, both new at first.
-    pub fn create(parent: &Shell, name: &str, machine: &str, options: &str) -> Result<Self> {
+    pub fn create(
+        parent: &Shell,
+        name: &str,
+        machine: &str,
+        (crate_dir, options): (&str, &str),
+        program: &str,
+    ) -> Result<Self> {
         let sh = parent.clone();
         sh.set_var("HPC_SRC_CACHE", sh.create_dir(format!("{machine}/cache"))?);
         sh.set_var("TMPDIR", sh.create_dir(format!("{machine}/tmp"))?);
         sh.change_dir(sh.create_dir(format!("projects/{name}"))?);
         sh.set_var("CARGO_TARGET_DIR", "target");
-        let dependency = format!(
-            "openmpi-src = {{ path = {:?}, {options} }}",
-            crate::checkout().join("openmpi-src")
-        );
+        let (package, path) =
+            (crate_dir.rsplit('/').next().unwrap_or_default(), crate::checkout().join(crate_dir));
+        let dependency =
+            format!("library = {{ package = {package:?}, path = {path:?}, {options} }}");
         let package = "[package]\nname = 'exchange'\nedition = '2024'\n[workspace]";
         sh.write_file("Cargo.toml", format!("{package}\n[dependencies]\n{dependency}\n"))?;
-        sh.write_file("src/main.rs", PROGRAM)?;
+        sh.write_file("src/main.rs", program)?;
         sh.copy_file(crate::checkout().join("Cargo.lock"), "Cargo.lock")?;
         cmd!(sh, "cargo fetch --quiet").quiet().run()?;
         Ok(Self { sh })
@@ -45,8 +56,17 @@ impl Project {
         self.sh.current_dir().join("target/release/exchange")
     }
 
+    /// The dependency's install directory.
+    pub fn prefix(&self) -> Result<PathBuf> {
+        self.sh.write_file(
+            "examples/prefix.rs",
+            r#"fn main() { print!("{}", library::prefix().display()) }"#,
+        )?;
+        Ok(cmd!(self.sh, "cargo run --release --quiet --example prefix").read()?.into())
+    }
+
     pub fn edit(&self) -> Result<()> {
-        Ok(self.sh.write_file("src/main.rs", PROGRAM.replace("[0.0; 15]", "[0.0; 17]"))?)
+        Ok(self.sh.write_file("src/main.rs", EXCHANGE.replace("[0.0; 15]", "[0.0; 17]"))?)
     }
 
     pub fn build(&self, args: &[&str]) -> Result<Cost> {

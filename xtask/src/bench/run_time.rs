@@ -33,19 +33,14 @@ impl Stack {
 
 pub fn compare(sh: &Shell) -> Result<()> {
     let prefix = by_hand::prefix(sh);
-    let theirs = Project::create(sh, "by-hand", "by-hand", "")?;
+    let theirs = Project::mpi(sh, "by-hand", "by-hand", "")?;
     theirs.sh.set_var("OPENMPI_SRC_PREFIX", &prefix);
     theirs.sh.set_var("LD_LIBRARY_PATH", prefix.join("lib"));
-    let ours = Project::create(sh, "first", "full", "features = ['oshmem']")?;
+    let ours = Project::mpi(sh, "first", "full", "features = ['oshmem']")?;
     let mut stacks = Vec::new();
     for project in [theirs, ours] {
         project.build(&[])?;
-        project.sh.write_file(
-            "examples/prefix.rs",
-            r#"fn main() { print!("{}", openmpi_src::prefix().display()) }"#,
-        )?;
-        let prefix = cmd!(project.sh, "cargo run --release --quiet --example prefix").read()?;
-        stacks.push(Stack { project, mpirun: PathBuf::from(prefix).join("bin/mpirun") });
+        stacks.push(Stack { mpirun: project.prefix()?.join("bin/mpirun"), project });
     }
 
     let mut samples = BTreeMap::<String, [Vec<f64>; 2]>::new();

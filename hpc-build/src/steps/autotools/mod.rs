@@ -7,7 +7,7 @@
 mod answers;
 mod records;
 
-use super::Step;
+use super::{Make, Step};
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::native::{self, Tuning};
@@ -22,6 +22,7 @@ pub struct Autotools {
     args: Vec<String>,
     dirs: Vec<String>,
     omitted: Vec<String>,
+    unrecorded: bool,
     tuning: Tuning,
 }
 
@@ -49,6 +50,13 @@ impl Autotools {
         self
     }
 
+    /// Lets upstream's own `make` and Libtool do the work. That is slower and gives no static form,
+    /// but suits C++, Makefiles that run what they compile, and source that we cannot try.
+    pub fn unrecorded(mut self) -> Self {
+        self.unrecorded = true;
+        self
+    }
+
     /// How the files are compiled.
     pub fn tuning(mut self, tuning: Tuning) -> Self {
         self.tuning = tuning;
@@ -64,7 +72,7 @@ impl Autotools {
         let flags =
             [&site.toolchain.flags[..], &["-O2".into(), "-std=gnu17".into()]].concat().join(" ");
         let answers = site.scratch.join("config.site");
-        files::write(&answers, answers::site_script())?;
+        files::write(&answers, answers::site_script(self.unrecorded))?;
         let mut configure = site.command("/bin/sh");
         configure.arg("./configure").env("CONFIG_SHELL", "/bin/sh").env("CONFIG_SITE", &answers);
         configure.arg(format!("--prefix={}", site.prefix.display()));
@@ -76,7 +84,7 @@ impl Autotools {
             .env("CFLAGS", flags);
         configure.env("CXXFLAGS", "-O2").env("CPPFLAGS", site.include_flags().join(" "));
         configure.env("LDFLAGS", site.library_flags().join(" "));
-        configure.args(site.pinned.then_some("--no-create"));
+        configure.args((site.pinned && !self.unrecorded).then_some("--no-create"));
         let result = site.log.run(&mut configure).map(drop);
         if result.is_err() {
             site.log.note(&files::read(&site.tree.join("config.log")).unwrap_or_default())?;
@@ -148,6 +156,14 @@ impl Step for Autotools {
 
     fn run(&self, site: &Site) -> Result {
         site.phase("configure", || self.configure(site))?;
+        if self.unrecorded {
+            Make::new(["MAKEINFO=true"]).run(site)?;
+            Make::new(["MAKEINFO=true", "install", &format!("DESTDIR={}", site.destdir.display())])
+                .run(site)?;
+            return files::glob(&site.stage, "lib/*.la")?
+                .iter()
+                .try_for_each(|file| files::remove(file));
+        }
         if site.pinned {
             site.phase("makefiles", || self.instantiate(site))?;
         }

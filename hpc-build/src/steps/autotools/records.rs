@@ -64,6 +64,8 @@ impl Record {
             match arg {
                 _ if OPTIONS.contains(&arg) => _ = args.next(),
                 _ if SWITCHES.contains(&arg) => {}
+                // The engine sets the run path, and keeps link stubs out of it.
+                "-Wl,-rpath" => _ = args.next(),
                 "-Xlinker" => kept.extend([arg].into_iter().chain(args.next())),
                 "-Xcompiler" => kept.extend(args.next()),
                 "-export-dynamic" => kept.push("-Wl,--export-dynamic"),

@@ -1,6 +1,6 @@
 //! Compilers, flags, targets, job counts and failures.
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, Script};
 
 #[test]
 fn no_compiler_wrapper_reaches_the_build() {
@@ -51,21 +51,41 @@ fn other_installs_do_not_leak_in() {
     assert!(!seen.contains(&conda), "{seen}");
 }
 
+/// The most compilers that run at once, when `limit` has restricted the build.
+fn peak_load(limit: impl FnOnce(&Fixture, Script) -> Script) -> String {
+    let fixture = Fixture::new();
+    let running = fixture.path("running").display().to_string();
+    let count = format!(
+        "mkdir -p {running}/$$; sleep 0.3; ls {running} | wc -l >>{running}.log; sleep 0.1; rmdir {running}/$$"
+    );
+    let cc = fixture.program(
+        "counting",
+        &format!("case \" $* \" in *' -c '*) {count} ;; esac; exec cc \"$@\""),
+    );
+    limit(&fixture, fixture.script().set("CC", cc).set("HPC_SRC_MERGE", "off")).succeeds();
+    fixture.sh("sort -n running.log | tail -n 1")
+}
+
 #[test]
 fn load_follows_cargos_jobs() {
-    for (jobs, expected) in [("1", "1"), ("3", "3")] {
-        let fixture = Fixture::new();
-        let running = fixture.path("running").display().to_string();
-        let count = format!(
-            "mkdir -p {running}/$$; sleep 0.3; ls {running} | wc -l >>{running}.log; sleep 0.1; rmdir {running}/$$"
-        );
-        let cc = fixture.program(
-            "counting",
-            &format!("case \" $* \" in *' -c '*) {count} ;; esac; exec cc \"$@\""),
-        );
-        fixture.script().set("CC", cc).set("NUM_JOBS", jobs).set("HPC_SRC_MERGE", "off").succeeds();
-        assert_eq!(fixture.sh("sort -n running.log | tail -n 1"), expected);
+    for jobs in ["1", "3"] {
+        assert_eq!(peak_load(|_, script| script.set("NUM_JOBS", jobs)), jobs);
     }
+}
+
+#[test]
+#[ignore = "needs mount namespaces; `cargo xtask ci --full` runs it"]
+fn full_load_follows_a_containers_memory() {
+    let in_container = |_: &Fixture, Script(script): Script| {
+        let enter = "mount -t tmpfs none /sys/fs/cgroup; echo 1073741824 >/sys/fs/cgroup/memory.max; exec $0";
+        let mut unshare = std::process::Command::new("unshare");
+        unshare.args(["--map-root-user", "--mount", "sh", "-ec", enter]).arg(script.get_program());
+        unshare
+            .env_clear()
+            .envs(script.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Script(unshare).set("NUM_JOBS", "64")
+    };
+    assert_eq!(peak_load(in_container), "2");
 }
 
 #[test]

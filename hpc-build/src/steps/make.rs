@@ -1,0 +1,63 @@
+//! Running a hand-written Makefile.
+
+use super::Step;
+use crate::error::Result;
+use crate::recipe::strings;
+use crate::site::Site;
+use crate::toolchain::Toolchain;
+use std::path::PathBuf;
+
+/// A step that runs `make` in the source tree, within Cargo's jobs.
+///
+/// The compilers and flags go in the environment, where a Makefile can add to them. What it links
+/// finds the dependencies at run time.
+#[derive(Debug)]
+pub struct Make {
+    args: Vec<String>,
+    run_path: String,
+    programs: Option<String>,
+}
+
+impl Make {
+    /// Runs `make` with these goals and assignments.
+    pub fn new(args: impl IntoIterator<Item: ToString>) -> Self {
+        Self {
+            args: strings(args).collect(),
+            run_path: "{library_path}".to_owned(),
+            programs: None,
+        }
+    }
+
+    /// A directory of the tree to put first on `PATH`.
+    pub fn programs_in(mut self, dir: &str) -> Self {
+        self.programs = Some(dir.to_owned());
+        self
+    }
+
+    /// One more directory in which the results look for libraries.
+    pub fn run_path(mut self, dir: impl std::fmt::Display) -> Self {
+        self.run_path += &format!(":{dir}");
+        self
+    }
+}
+
+impl Step for Make {
+    fn programs(&self, toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
+        Ok(vec!["make".into(), toolchain.cxx()?])
+    }
+
+    fn run(&self, site: &Site) -> Result {
+        let mut make = site.command("make");
+        make.args(self.args.iter().map(|arg| site.expand(arg)));
+        make.env("CC", &site.toolchain.cc).env("CXX", site.toolchain.cxx()?);
+        make.env("PATH", site.program_path(self.programs.iter().map(|dir| site.path(dir))));
+        make.env("CFLAGS", site.toolchain.flags.join(" "));
+        make.envs(
+            Some(site.expand(&self.run_path))
+                .filter(|dirs| !dirs.is_empty())
+                .map(|dirs| ("LD_RUN_PATH", dirs)),
+        );
+        site.jobs.share_with(&mut make);
+        site.phase("make", || site.log.run(&mut make)).map(drop)
+    }
+}

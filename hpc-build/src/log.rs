@@ -91,13 +91,14 @@ fn shorten(line: &str) -> String {
 /// The lines around the first error, since later ones are usually its echoes; else the last lines.
 fn first_error(output: &str) -> Vec<&str> {
     const SHOWN: usize = 10;
-    const MARKS: [&str; 6] = [
+    const MARKS: [&str; 7] = [
         "error:",
         "error :",
         "undefined reference",
         "multiple definition",
         ": not found",
-        ": *** ",
+        "]: *** ",
+        "make: *** ",
     ];
     let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
     let is_error = |line: &&str| MARKS.iter().any(|mark| line.to_lowercase().contains(mark));

@@ -66,7 +66,6 @@ fn nccl_links_both_ways_and_refuses_wrong_settings() {
 fn cudarc_finds_our_library() {
     let cudarc = "cudarc = { version = '0.19', default-features = false, features = ['std', 'nccl-02029', 'cuda-13000', 'dynamic-loading'] }";
     let main = r#"fn main() {
-        nccl_src::version();
         println!("{}", cudarc::nccl::result::get_nccl_version().unwrap());
         print!("{}", std::fs::read_to_string("/proc/self/maps").unwrap());
     }"#;
@@ -74,6 +73,8 @@ fn cudarc_finds_our_library() {
         &format!("{}\n{cudarc}", NCCL.replace(" }", ", features = ['shared'] }")),
         main,
     );
+    let run_path = r#"println!("cargo::rustc-link-arg=-Wl,-rpath,{}", std::env::var("DEP_NCCL_SRC_LIB").unwrap());"#;
+    project.write("build.rs", &format!("fn main() {{ {run_path} }}"));
     project.build();
     assert_mentions(
         &run(&project),
@@ -162,7 +163,8 @@ fn full_the_smoke_tests_pass_over_libfabric() {
     let over_tcp = [
         ("OMPI_MCA_pml", "cm"),
         ("OMPI_MCA_mtl", "ofi"),
-        ("OMPI_MCA_opal_common_ofi_provider_include", "tcp"),
+        // Open MPI asks for an address that reaches other hosts, and only RxM offers loopback as one.
+        ("OMPI_MCA_opal_common_ofi_provider_include", "tcp;ofi_rxm"),
         ("FI_TCP_IFACE", "lo"),
     ];
     run_smoke_tests("openmpi-src/ofi", "defaults::", &over_tcp);

@@ -74,7 +74,15 @@ impl Autotools {
         let answers = site.scratch.join("config.site");
         files::write(&answers, answers::site_script(self.unrecorded))?;
         let mut configure = site.command("/bin/sh");
-        configure.arg("./configure").env("CONFIG_SHELL", "/bin/sh").env("CONFIG_SITE", &answers);
+        configure.arg("./configure").env("CONFIG_SITE", &answers);
+        if site.pinned && !self.unrecorded {
+            // Left alone, Autoconf moves to bash, which is slower than dash. Scripts have come to
+            // rely on that in one way.
+            let script = site.tree.join("configure");
+            files::write(&script, files::read(&script)?.replace("1>&/dev/null", ">/dev/null"))?;
+            files::backdate_path(&script)?;
+            configure.env("CONFIG_SHELL", "/bin/sh").arg("--no-create");
+        }
         configure.arg(format!("--prefix={}", site.prefix.display()));
         configure.args(["--enable-shared", "--disable-static", "--disable-dependency-tracking"]);
         configure.args(self.args.iter().map(|arg| site.expand(arg)));
@@ -84,7 +92,6 @@ impl Autotools {
             .env("CFLAGS", flags);
         configure.env("CXXFLAGS", "-O2").env("CPPFLAGS", site.include_flags().join(" "));
         configure.env("LDFLAGS", site.library_flags().join(" "));
-        configure.args((site.pinned && !self.unrecorded).then_some("--no-create"));
         let result = site.log.run(&mut configure).map(drop);
         if result.is_err() {
             site.log.note(&files::read(&site.tree.join("config.log")).unwrap_or_default())?;

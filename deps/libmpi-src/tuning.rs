@@ -1,6 +1,6 @@
 //! How hard each part of Open MPI is optimised. Whatever is not listed gets `-O2`.
 
-use hpc_build::Tuning;
+use hpc_build::{Tuning, feature};
 
 /// Upstream's own level, for the code that matches, moves and reduces messages.
 const HOT: &str =
@@ -23,6 +23,8 @@ const COLD: &str = "*/tools/* */monitoring/* ompi/mca/vprotocol/* ompi/mca/pml/v
 
 pub fn tuning() -> Tuning {
     Tuning::new()
+        // Some of these include a header that renames OpenSHMEM's functions for whatever follows.
+        .keep_apart(feature("oshmem").then_some("oshmem/shmem/c/*"))
         .optimize("-O3", HOT.split_whitespace())
         .optimize("-O2", ["opal/util/bipartite_graph.c", "opal/util/crc.c", "opal/util/proc.c"])
         .optimize("-O1 -foptimize-sibling-calls", LIGHT.split_whitespace())

@@ -34,3 +34,29 @@ fn the_gpu_checks_need_only_a_driver() {
     assert!(!run_path.contains("stubs"), "{run_path}");
     assert!(cfg!(feature = "cuda") || needed.iter().all(|name| !name.contains('/')), "{needed:?}");
 }
+
+/// NCCL opens these only once it has a GPU, so drive the search by itself.
+#[test]
+fn our_libraries_are_found_with_no_variables_and_a_sites_plugin_comes_first() {
+    let dir = tempfile::tempdir().unwrap();
+    let finder = std::fs::read_to_string(checkout().join("nccl-src/find_libraries.cc")).unwrap();
+    let finder =
+        finder.replace("@LIBRARY_DIRS@", &format!("/nonexistent:{}/ours", dir.path().display()));
+    let main = r#"
+        #include <stdio.h>
+        int main() {
+            for (const char* name : {"libverbs.so", "libnccl-net.so"}) puts((char*)dlsym(hpc_src_dlopen(name, RTLD_NOW), "owner"));
+        }"#;
+    std::fs::write(dir.path().join("finder.cc"), finder + main).unwrap();
+    let script = r#"
+        c++ finder.cc -o finder -ldl
+        for owner in ours site; do
+            mkdir $owner
+            echo "char owner[] = \"$owner\";" | cc -shared -fPIC -xc - -o $owner/libverbs.so
+            cp $owner/libverbs.so $owner/libnccl-net.so
+        done
+        env -i ./finder
+        LD_LIBRARY_PATH=site ./finder"#;
+    let owners = succeeds(Command::new("sh").args(["-ec", script]).current_dir(dir.path()));
+    assert_eq!(owners, "ours\nours\nours\nsite\n");
+}

@@ -37,7 +37,11 @@ fn main() {
             format!("MPI_HOME={mpi}"),
             "MPI=1".to_owned(),
         ];
-        recipe.step(Make::new(settings).run_path(format!("{mpi}/lib:{mpi}/lib64")));
+        // Not the libraries under these: ours would hide those that a site's MPI was built with.
+        let (nccl_lib, cuda_lib) = (nccl.lib().display(), cuda.lib().display());
+        recipe.step(
+            Make::new(settings).run_path(format!("{nccl_lib}:{mpi}/lib:{mpi}/lib64:{cuda_lib}")),
+        );
         recipe.step(Files::new().copy(["build/*_perf"], "{stage}/bin"));
         recipe.expect_files(COLLECTIVES.map(|name| format!("bin/{name}_perf")));
         Ok(())

@@ -9,23 +9,18 @@ use std::path::PathBuf;
 
 /// A step that runs `make` in the source tree, within Cargo's jobs.
 ///
-/// The compilers and flags go in the environment, where a Makefile can add to them. What it links
-/// finds the dependencies at run time.
+/// The compilers and flags go in the environment, where a Makefile can add to them.
 #[derive(Debug)]
 pub struct Make {
     args: Vec<String>,
-    run_path: String,
+    run_path: Option<String>,
     programs: Option<String>,
 }
 
 impl Make {
     /// Runs `make` with these goals and assignments.
     pub fn new(args: impl IntoIterator<Item: ToString>) -> Self {
-        Self {
-            args: strings(args).collect(),
-            run_path: "{library_path}".to_owned(),
-            programs: None,
-        }
+        Self { args: strings(args).collect(), run_path: None, programs: None }
     }
 
     /// A directory of the tree to put first on `PATH`.
@@ -34,9 +29,9 @@ impl Make {
         self
     }
 
-    /// One more directory in which the results look for libraries.
-    pub fn run_path(mut self, dir: impl std::fmt::Display) -> Self {
-        self.run_path += &format!(":{dir}");
+    /// Where the results look for libraries, as directories between colons.
+    pub fn run_path(mut self, dirs: String) -> Self {
+        self.run_path = Some(dirs);
         self
     }
 }
@@ -52,11 +47,7 @@ impl Step for Make {
         make.env("CC", &site.toolchain.cc).env("CXX", site.toolchain.cxx()?);
         make.env("PATH", site.program_path(self.programs.iter().map(|dir| site.path(dir))));
         make.env("CFLAGS", site.toolchain.flags.join(" "));
-        make.envs(
-            Some(site.expand(&self.run_path))
-                .filter(|dirs| !dirs.is_empty())
-                .map(|dirs| ("LD_RUN_PATH", dirs)),
-        );
+        make.envs(self.run_path.iter().map(|dirs| ("LD_RUN_PATH", dirs)));
         site.jobs.share_with(&mut make);
         site.phase("make", || site.log.run(&mut make)).map(drop)
     }

@@ -18,7 +18,7 @@ pub struct Toolchain {
     /// Flags for every compile and link: those given in `CC` and `CFLAGS`, and the CPU to tune for.
     pub flags: Vec<String>,
     /// The compiler's predefined macros, which spell out its version, its target, glibc's version
-    /// and what `native` means on this CPU.
+    /// and what `native` means on this CPU. Those of `CXX` follow if it is another compiler.
     pub identity: String,
 }
 
@@ -32,13 +32,15 @@ impl Toolchain {
             let x86 = cfg!(target_arch = "x86_64");
             flags.push(if x86 { "-march=native" } else { "-mcpu=native" }.into());
         }
-        let mut probe = clean_command(&cc);
-        probe.args(&flags).args(["-O2", "-dM", "-E", "-xc", "-"]);
-        let macros = capture_with_input(&mut probe, "#include <features.h>\n")
-            .context("the C compiler does not work with these CC and CFLAGS")?;
-        let mut macros: Vec<&str> = macros.lines().collect();
-        macros.sort_unstable();
-        Ok(Self { cc, flags, identity: macros.join("\n") })
+        let identity = predefined_macros(&cc, &flags)?;
+        let mut toolchain = Self { cc, flags, identity };
+        if !setting("CXX")?.is_empty() {
+            let cxx = predefined_macros(&toolchain.cxx()?, &toolchain.flags)?;
+            if cxx != toolchain.identity {
+                toolchain.identity += &cxx;
+            }
+        }
+        Ok(toolchain)
     }
 
     /// The C++ compiler: `CXX`, else the one that belongs to the C compiler.
@@ -60,6 +62,16 @@ impl Toolchain {
         let sibling = self.cc.with_file_name(format!("{triple}{name}"));
         if sibling.is_file() { sibling } else { name.into() }
     }
+}
+
+fn predefined_macros(compiler: &Path, flags: &[String]) -> Result<String> {
+    let mut probe = clean_command(compiler);
+    probe.args(flags).args(["-O2", "-dM", "-E", "-xc", "-"]);
+    let macros = capture_with_input(&mut probe, "#include <features.h>\n")
+        .context("the compiler does not work with these CC, CXX and CFLAGS")?;
+    let mut macros: Vec<&str> = macros.lines().collect();
+    macros.sort_unstable();
+    Ok(macros.join("\n"))
 }
 
 /// A command that sees none of the search paths and options that other installs leave behind.

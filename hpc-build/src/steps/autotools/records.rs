@@ -110,7 +110,13 @@ pub fn graph(installs: &Path, stage: &Path, is_omitted: &dyn Fn(&Path) -> bool) 
         }
     }
     destinations.sort();
-    let mut reader = Reader { stage, destinations: &destinations, ..Reader::empty(stage) };
+    let mut reader = Reader {
+        stage,
+        destinations: &destinations,
+        graph: Graph::default(),
+        sources: HashMap::new(),
+        targets: HashMap::new(),
+    };
     for (built, _) in destinations.iter().filter(|(_, to)| !is_omitted(to)) {
         reader.target(built)?;
     }
@@ -126,17 +132,7 @@ struct Reader<'a> {
     targets: HashMap<PathBuf, usize>,
 }
 
-impl<'a> Reader<'a> {
-    fn empty(stage: &'a Path) -> Self {
-        Self {
-            stage,
-            destinations: &[],
-            graph: Graph::default(),
-            sources: HashMap::new(),
-            targets: HashMap::new(),
-        }
-    }
-
+impl Reader<'_> {
     fn source(&mut self, object: &Path) -> Result<usize> {
         if let Some(&known) = self.sources.get(object) {
             return Ok(known);

@@ -34,6 +34,7 @@ fn only_what_changes_the_output_changes_the_key() {
         ("NUM_JOBS", "64"),
         ("OUT_DIR", "/elsewhere"),
         ("CC", "ccache cc"),
+        ("CXX", "ccache c++"),
         ("CFLAGS", " -O0 -I/opt "),
         ("RUSTC_WRAPPER", "sccache"),
     ];
@@ -53,12 +54,13 @@ fn only_what_changes_the_output_changes_the_key() {
     fixture.script().set("CFLAGS", "-fstack-protector-all").succeeds();
     fixture.script().set("CARGO_FEATURE_NATIVE", "1").succeeds();
     fixture.script().set("CC", fixture.program("newer", "exec cc -D__NEWER__ \"$@\"")).succeeds();
+    fixture.script().set("CXX", fixture.path("bin/newer")).succeeds();
     fixture.sh("mkdir crate/patches; printf -- '--- a/tiny.h\\n+++ b/tiny.h\\n@@ -1 +1,2 @@\\n int tiny_forty(void);\\n+int patched;\\n' | sed 's/int patched/extern &/' >crate/patches/a.patch");
     let patched = fixture.script().succeeds();
     assert!(
         std::fs::read_to_string(patched.root.join("include/tiny.h")).unwrap().contains("patched")
     );
-    assert_eq!(fixture.starts(), 5);
+    assert_eq!(fixture.starts(), 6);
 }
 
 #[test]

@@ -19,8 +19,17 @@
 
 #define IBVERBS_PABI_VERSION 34
 #define VERBS_PROVIDER_SUFFIX "-rdmav34.so"
-#define VERBS_PROVIDER_DIR "{prefix}/lib/libibverbs"
-#define IBV_CONFIG_DIR "{prefix}/etc/libibverbs.d"
+
+/* Relative to the library, so that a copy in a bundle finds the providers beside it. */
+#define VERBS_PROVIDER_DIR "$ORIGIN/libibverbs"
+#define IBV_CONFIG_DIR ({ \
+	static char dir[4096]; \
+	Dl_info self; \
+	dladdr(dir, &self); \
+	snprintf(dir, sizeof(dir), "%.*s../etc/libibverbs.d", \
+		 (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname); \
+	dir; \
+})
 
 /* These belong to the host. */
 #define RDMA_CDEV_DIR "/dev/infiniband"

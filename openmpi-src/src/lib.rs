@@ -21,13 +21,27 @@ pub mod ffi;
 mod ranks;
 
 pub use ranks::run_on_ranks;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-/// The install directory, with `mpicc`, `mpirun` and the other tools in `bin`.
+const ROOT: &str = env!("HPC_SRC_ROOT");
+
+/// The install directory, with `mpicc`, `mpirun` and the other tools in `bin`. For a program that
+/// `cargo hpc bundle` has copied, it is the bundle, which has the launcher but no compiler.
 pub fn prefix() -> &'static Path {
-    Path::new(env!("HPC_SRC_ROOT"))
+    static BUNDLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let program = std::env::current_exe().ok()?;
+        let root = program.parent()?.parent()?;
+        root.join(".hpc-src-bundle").exists().then(|| root.to_owned())
+    });
+    BUNDLE.as_deref().unwrap_or(Path::new(ROOT))
 }
+
+/// Tells `cargo hpc run`, when it is Cargo's runner, which launcher belongs to this program.
+#[used]
+#[unsafe(link_section = ".hpc-src.mpi")]
+static ROOT_FOR_THE_RUNNER: [u8; ROOT.len()] = *ROOT.as_bytes().first_chunk().unwrap();
 
 /// The launcher that matches the linked library. It may run as root, as in a container.
 pub fn mpirun() -> Command {

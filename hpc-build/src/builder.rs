@@ -30,6 +30,9 @@ impl Build<'_> {
         self.recipe.dependencies.iter().try_for_each(Prefix::require_present)?;
         let store = Store::locate()?;
         let entry = store.entry(self.entry_name(&store)?);
+        let below = prefix::library_path(&self.recipe.dependencies);
+        let below = below.iter().filter_map(|lib| lib.parent());
+        store.hold(below.chain([entry.prefix.as_path()]));
         if !entry.is_complete() {
             let tools = self.recipe.steps.iter().map(|step| step.programs(self.toolchain));
             toolchain::require_programs(&tools.collect::<Result<Vec<_>>>()?.concat())?;
@@ -38,7 +41,7 @@ impl Build<'_> {
                 self.build(&store, &entry, &claim, tokens)?;
             }
         }
-        entry.record_use();
+        store::record_use(&entry.prefix);
         cargo::watch(&entry.prefix.join(store::MARKER));
         Ok(entry.prefix)
     }
@@ -105,6 +108,7 @@ impl Build<'_> {
     ) -> Result {
         let log = Log::create(entry.log_path())?;
         let mut site = Site {
+            label: format!("{} {}", self.pin.name, self.pin.version),
             tree: claim.scratch.clone(),
             scratch: &claim.scratch,
             resumable: entry.resumable_dir(),
@@ -133,11 +137,11 @@ impl Build<'_> {
     }
 
     fn run_steps(&self, site: &Site) -> Result {
-        for patch in &self.patches {
+        for patch in self.patches.iter().filter(|patch| site.pinned || !patch.is_in(&site.tree)) {
             match patch.apply(&site.tree) {
-                // Another release may have the fix already.
+                // Another release may have fixed it in another way.
                 Err(error) if !site.pinned => cargo::warn(format_args!("skipped a patch: {error}")),
-                result => result?,
+                result => files::backdate_path(&result?)?,
             }
         }
         self.recipe.steps.iter().try_for_each(|step| step.run(site))?;

@@ -32,9 +32,11 @@ pub fn tokens() -> Result<Client> {
     if let Some(client) = unsafe { Client::from_env() } {
         return Ok(client);
     }
-    let jobs: usize =
-        std::env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
-    Client::new(jobs.saturating_sub(1)).context("cannot create a jobserver")
+    Client::new(cargo_jobs().saturating_sub(1)).context("cannot create a jobserver")
+}
+
+fn cargo_jobs() -> usize {
+    std::env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1)
 }
 
 impl Jobs {
@@ -47,6 +49,11 @@ impl Jobs {
     /// The seconds of the longest job since the last call: more cores cannot beat that.
     pub fn take_longest(&self) -> f64 {
         self.longest_millis.swap(0, Ordering::Relaxed) as f64 / 1000.0
+    }
+
+    /// How many jobs of this size may run, for a tool that cannot join the jobserver.
+    pub fn fixed_count(&self, bytes_per_job: u64) -> usize {
+        cargo_jobs().min((memory_limit() / bytes_per_job) as usize).max(1)
     }
 
     /// Lets a `make` share Cargo's jobs.

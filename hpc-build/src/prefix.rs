@@ -1,6 +1,7 @@
 //! An installed library, and the metadata that carries it from one build script to the next.
 
 use crate::error::{Context, Result, bail};
+use crate::linkage::{Flavor, LINK_DIR};
 use crate::{cargo, env, files};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -32,6 +33,15 @@ impl Prefix {
     /// The directory of its libraries.
     pub fn lib(&self) -> &Path {
         self.library_path.first().map_or(&self.root, |lib| lib)
+    }
+
+    /// The archive of one of its libraries, for a build that is not Cargo's. A site's install
+    /// must have `site_name` in its library directory.
+    pub fn archive(&self, library: &str, site_name: &str) -> PathBuf {
+        match is_in_store(self.lib()) {
+            true => Flavor::Archive.path(&self.lib().join(LINK_DIR), library),
+            false => self.lib().join(site_name),
+        }
     }
 
     /// `--with-<option>=<root>` and `--with-<option>-libdir=<lib>`, for a configure script.
@@ -139,7 +149,11 @@ impl Prefix {
         ] {
             cargo::emit("metadata", format_args!("{key}={value}"));
         }
+        // Unlike metadata, these appear in Cargo's messages, where `cargo hpc` reads them.
         cargo::emit("rustc-env", format_args!("HPC_SRC_ROOT={self}"));
+        let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+        cargo::emit("rustc-env", format_args!("HPC_SRC_PACKAGE={package}"));
+        cargo::emit("rustc-env", format_args!("HPC_SRC_LIB={}", self.lib().display()));
     }
 }
 
@@ -160,7 +174,7 @@ pub(crate) fn library_path(dependencies: &[Prefix]) -> Vec<PathBuf> {
 }
 
 pub(crate) fn is_in_store(library_dir: &Path) -> bool {
-    library_dir.with_file_name(crate::store::MARKER).exists()
+    library_dir.parent().is_some_and(crate::store::is_entry)
 }
 
 pub(crate) fn search_path(dirs: &[PathBuf]) -> String {

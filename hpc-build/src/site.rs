@@ -7,13 +7,15 @@ use crate::log::Log;
 use crate::native::Language;
 use crate::prefix::{Prefix, is_in_store, search_path};
 use crate::toolchain::{Toolchain, clean_command};
-use crate::{files, store};
+use crate::{files, progress, store};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
 pub struct Site<'a> {
+    /// The library and its version, for people.
+    pub label: String,
     /// The patched source, which is also the build directory.
     pub tree: PathBuf,
     pub scratch: &'a Path,
@@ -74,6 +76,7 @@ impl Site<'_> {
         let fill = |part: &str| {
             part.replace("{prefix}", &self.prefix.to_string_lossy())
                 .replace("{stage}", &self.stage.to_string_lossy())
+                .replace("{tree}", &self.tree.to_string_lossy())
                 .replace("{library_path}", &search_path(&self.library_path))
                 .replace("{cc}", &self.toolchain.cc.to_string_lossy())
                 .replace("{cxx}", &cxx.to_string_lossy())
@@ -103,6 +106,7 @@ impl Site<'_> {
     /// Runs one named part of the build, and records what it cost.
     pub fn phase<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.log.note(&format!("==> {name}"))?;
+        progress::report(&self.label, name);
         let (start, cpu_before) = (now(), cpu_seconds());
         let result = work().context(format_args!("step `{name}`"))?;
         let record = self.stage.join(store::PHASES);

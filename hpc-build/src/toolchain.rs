@@ -64,6 +64,11 @@ impl Toolchain {
     }
 }
 
+/// The C++ compiler that builds will use, once it is known to work with the user's flags.
+pub fn cxx_compiler() -> Result<PathBuf> {
+    Toolchain::detect()?.cxx()
+}
+
 fn predefined_macros(compiler: &Path, flags: &[String]) -> Result<String> {
     let mut probe = clean_command(compiler);
     probe.args(flags).args(["-O2", "-dM", "-E", "-xc", "-"]);
@@ -111,7 +116,8 @@ pub fn require_programs(programs: &[PathBuf]) -> Result {
 
 /// The words of `CC`, `CXX` or `CFLAGS`, under the names that the `cc` crate honours.
 fn setting(name: &str) -> Result<Vec<String>> {
-    let target = env::from_cargo("TARGET")?;
+    let host = || format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let target = std::env::var("TARGET").unwrap_or_else(|_| host());
     let specific = [format!("{name}_{target}"), format!("{name}_{}", target.replace('-', "_"))];
     for variable in specific.into_iter().chain([format!("HOST_{name}"), name.to_owned()]) {
         if let Some(value) = env::text(&variable)? {

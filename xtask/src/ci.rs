@@ -1,8 +1,8 @@
 //! `cargo xtask ci`: the checks that gate a change.
 
-use crate::tools;
 use anyhow::Result;
 use xshell::{Shell, cmd};
+use xtask::tools;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,7 +12,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let sh = crate::shell()?;
+    let sh = xtask::shell()?;
     if sh.var_os("HPC_SRC_ORIGINS").is_none() {
         sh.set_var("HPC_SRC_ORIGINS", "mirror,debian,pypi");
     }

@@ -1,7 +1,7 @@
 //! `cargo xtask nccl-tests`: NVIDIA's benchmarks, against our MPI or a site's.
 
-use crate::cargo::Messages;
 use anyhow::Result;
+use cargo_hpc::cargo::Built;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -15,24 +15,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let sh = crate::shell()?;
+    let mut cargo = xtask::check(&["nccl-tests-src"]);
     // The benchmarks call every collective, so the subset of this repository's tests will not do.
-    sh.set_var("NCCL_SRC_KERNELS", "");
-    let mut cargo =
-        vec!["--package=nccl-tests-src".to_owned(), "--target-dir=target/nccl-tests".to_owned()];
-    cargo.extend(
+    cargo.env("NCCL_SRC_KERNELS", "").arg("--target-dir=target/nccl-tests");
+    cargo.args(
         args.features.iter().map(|feature| format!("--features=nccl-src/{}", feature.trim())),
     );
     if let Some(home) = &args.mpi_home {
-        sh.set_var("MPI_HOME", std::path::absolute(home)?);
-        cargo.push("--no-default-features".to_owned());
+        cargo.env("MPI_HOME", std::path::absolute(home)?).arg("--no-default-features");
     }
-    let messages = Messages::of_check(&sh, cargo)?;
-    let mpi = match &args.mpi_home {
-        Some(home) => home.display().to_string(),
-        None => messages.script_variable("openmpi-src", "HPC_SRC_ROOT")?.to_owned(),
-    };
-    println!("benchmarks: {}/bin", messages.script_variable("nccl-tests-src", "HPC_SRC_ROOT")?);
-    println!("launcher:   {mpi}/bin/mpirun");
+    let built = Built::by(&mut cargo)?;
+    let mpi = args.mpi_home.as_deref().map_or_else(|| built.root("openmpi"), Ok)?;
+    println!("benchmarks: {}/bin", built.root("nccl-tests")?.display());
+    println!("launcher:   {}/bin/mpirun", mpi.display());
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod debian;
 mod origins;
-pub(crate) mod patch;
+pub mod patch;
 mod pin;
 mod replacement;
 mod unpack;
@@ -10,4 +10,5 @@ mod unpack;
 pub use origins::Origins;
 pub use pin::{Archive, Form, Pin};
 pub(crate) use replacement::Replacement;
-pub(crate) use unpack::{Selection, unpack, unpack_wheel};
+pub use unpack::unpack_wheel;
+pub(crate) use unpack::{Selection, unpack};

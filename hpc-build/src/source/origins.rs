@@ -54,6 +54,11 @@ impl Origins {
         Ok(Self { vendor, mirror, allowed })
     }
 
+    /// Leaves only the vendor directory and the cache.
+    pub fn go_offline(&mut self) {
+        self.allowed.clear();
+    }
+
     pub(crate) fn is_offline(&self) -> bool {
         self.allowed.is_empty()
     }
@@ -184,10 +189,21 @@ fn http(url: &str, file: &Path) -> Result {
 }
 
 fn pip(form: &Form, dir: &Path) -> Result {
+    // pip runs a source archive's setup.py to read its name, so it must check the hash first.
+    let requirement = dir.join("requirement.txt");
+    files::write(&requirement, format!("{} --hash=sha256:{}\n", form.locator, form.sha256))?;
     let mut pip = Command::new("python3");
-    pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest"])
-        .arg(dir);
-    capture(pip.arg(&form.locator)).map(drop)
+    pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--ignore-requires-python"]);
+    if form.file.ends_with(".whl") {
+        pip.arg("--only-binary=:all:");
+        // A wheel that is for one Python is the pinned one, whichever Python downloads it.
+        let python = form.file.split('-').nth(2).and_then(|tag| tag.strip_prefix("cp"));
+        pip.args(python.map(|version| format!("--python-version={version}")));
+    } else {
+        let name = form.locator.split("==").next().unwrap_or_default();
+        pip.args(["--use-pep517", "--no-binary", name]);
+    }
+    capture(pip.arg("--dest").arg(dir).arg("--requirement").arg(requirement)).map(drop)
 }
 
 #[cfg(test)]

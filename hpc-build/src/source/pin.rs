@@ -17,6 +17,8 @@ pub struct Pin {
     pub archive: Option<Archive>,
     /// The makers' own binaries, for a recipe that asks for them in place of the source.
     pub wheels: Vec<Archive>,
+    /// The feature that makes the recipe ask for the wheels. With none, it may always do so.
+    pub wheels_feature: Option<String>,
 }
 
 /// One archive, in every form that an origin offers. The forms build to the same result.
@@ -52,7 +54,17 @@ impl Pin {
         Self::parse(&files::read(&path)?).context(path.display())
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    /// All that a build with these features may fetch.
+    pub fn archives_for(&self, features: &[&str]) -> Vec<&Archive> {
+        match self.wheels_feature.as_deref() {
+            Some(feature) if features.contains(&feature) => self.wheels.iter().collect(),
+            Some(_) => self.archive.iter().collect(),
+            None => self.archive.iter().chain(&self.wheels).collect(),
+        }
+    }
+
+    /// Reads the text of a `pin.toml`.
+    pub fn parse(text: &str) -> Result<Self> {
         let table = DeTable::parse(text).context("invalid TOML")?.into_inner();
         let archive = Archive::parse(&table)?;
         let wheel = |entry: &Spanned<DeValue>| {
@@ -66,6 +78,7 @@ impl Pin {
         let wheels = get(&table, "wheel").and_then(DeValue::as_array).into_iter().flatten();
         Ok(Self {
             wheels: wheels.map(wheel).collect::<Result<_>>()?,
+            wheels_feature: string(&table, "wheels-feature").ok(),
             name: string(&table, "name")?,
             version: string(&table, "version")?,
             archive: (archive.forms().next().is_some()).then_some(archive.clone()),
@@ -88,6 +101,11 @@ impl Archive {
     /// Every form, the makers' own first.
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
         [&self.upstream, &self.pypi, &self.debian].into_iter().flatten()
+    }
+
+    /// The name of its first form, by which people know it.
+    pub fn file(&self) -> &str {
+        self.forms().next().map_or("", |form| &form.file)
     }
 
     /// What the store key takes from the pin: the contents, not where they come from.

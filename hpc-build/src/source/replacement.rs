@@ -63,8 +63,11 @@ impl Replacement {
 
 /// Everything but history and the leftovers of a build in that tree, relative to `dir`.
 fn source_files(dir: &Path) -> Result<Vec<PathBuf>> {
-    const LEFT_OUT: [&str; 9] = [
+    const LEFT_OUT: [&str; 12] = [
         ".git",
+        "__pycache__",
+        "*.egg-info",
+        "*.cpython-*.so",
         ".libs",
         ".deps",
         "*.o",

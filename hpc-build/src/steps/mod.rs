@@ -6,6 +6,7 @@ mod kernels;
 mod make;
 mod place;
 mod run;
+mod wheel;
 
 use crate::error::Result;
 use crate::site::Site;
@@ -17,6 +18,7 @@ pub use make::Make;
 pub use place::Files;
 pub use run::Run;
 use std::path::PathBuf;
+pub use wheel::Wheel;
 
 /// One step. Its `Debug` form goes into the store key, so that must show all that it will do.
 pub trait Step: std::fmt::Debug {

@@ -6,10 +6,12 @@
 //! <cache>/staging/                           prefixes on their way in
 //! <cache>/resumable/<entry>/                 slow objects of an unfinished build
 //! <cache>/used/<entry>                       touched on each use
+//! <cache>/held/<user>-<host>.<pid>           the entries that a running Cargo needs
 //! <cache>/locks/<entry>, logs/<entry>.log
 //! ```
 
 mod location;
+mod upkeep;
 
 use crate::error::{Context, Result};
 use crate::files;
@@ -17,6 +19,7 @@ pub use location::private_dir;
 pub(crate) use location::user_on_host;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+pub use upkeep::{Item, Removal, record_use};
 
 /// The file that Cargo watches, so that it notices a deleted store.
 pub(crate) const MARKER: &str = ".hpc-src/complete";
@@ -44,6 +47,11 @@ pub(crate) struct Claim {
     _locks: [File; 2],
 }
 
+/// Whether `prefix` is one that the engine built, and not a site's install.
+pub fn is_entry(prefix: &Path) -> bool {
+    prefix.join(MARKER).is_file()
+}
+
 impl Store {
     /// The store that the environment selects.
     pub fn locate() -> Result<Self> {
@@ -67,7 +75,7 @@ impl Store {
 
 impl Entry<'_> {
     pub fn is_complete(&self) -> bool {
-        self.prefix.join(MARKER).is_file()
+        is_entry(&self.prefix)
     }
 
     pub fn log_path(&self) -> PathBuf {
@@ -76,11 +84,6 @@ impl Entry<'_> {
 
     pub fn resumable_dir(&self) -> PathBuf {
         self.store.root.join("resumable").join(&self.name)
-    }
-
-    /// A read-only store is still usable, so a failure here is no error.
-    pub fn record_use(&self) {
-        _ = files::write(&self.store.root.join("used").join(&self.name), "\n");
     }
 
     /// Waits until no other process on this machine is building the entry, then clears away what

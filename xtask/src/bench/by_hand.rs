@@ -1,10 +1,10 @@
 //! The reference: the stack built as cluster guides do it, with each library's defaults and every core.
 
-use crate::tools;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::time::Instant;
 use xshell::{Shell, cmd};
+use xtask::tools;
 
 /// The crate that pins each library, and its configure command. `@` stands for the prefix.
 const LIBRARIES: [(&str, &str); 5] = [

@@ -32,7 +32,7 @@ enum Part {
 
 pub fn run(args: &Args) -> Result<()> {
     let dir = args.dir.as_ref().map(std::path::absolute).transpose()?;
-    let sh = crate::shell()?;
+    let sh = xtask::shell()?;
     let temporary = sh.create_temp_dir()?;
     sh.change_dir(sh.create_dir(dir.as_deref().unwrap_or(temporary.path()))?);
     println!("cores: {}", std::thread::available_parallelism()?);
@@ -50,7 +50,7 @@ fn require_cold(sh: &Shell, machine: &str) -> Result<()> {
 
 /// A verified copy of the archive that a crate pins.
 fn archive_of(crate_dir: &str) -> Result<PathBuf> {
-    let pin = Pin::read(&crate::checkout().join(crate_dir))?;
+    let pin = Pin::read(&xtask::checkout().join(crate_dir))?;
     Ok(Origins::from_env()?
         .fetch(&pin.archive.context("no archive")?, &Store::locate()?.archives())?)
 }

@@ -41,13 +41,13 @@ impl Project {
         sh.change_dir(sh.create_dir(format!("projects/{name}"))?);
         sh.set_var("CARGO_TARGET_DIR", "target");
         let (package, path) =
-            (crate_dir.rsplit('/').next().unwrap_or_default(), crate::checkout().join(crate_dir));
+            (crate_dir.rsplit('/').next().unwrap_or_default(), xtask::checkout().join(crate_dir));
         let dependency =
             format!("library = {{ package = {package:?}, path = {path:?}, {options} }}");
         let package = "[package]\nname = 'exchange'\nedition = '2024'\n[workspace]";
         sh.write_file("Cargo.toml", format!("{package}\n[dependencies]\n{dependency}\n"))?;
         sh.write_file("src/main.rs", program)?;
-        sh.copy_file(crate::checkout().join("Cargo.lock"), "Cargo.lock")?;
+        sh.copy_file(xtask::checkout().join("Cargo.lock"), "Cargo.lock")?;
         cmd!(sh, "cargo fetch --quiet").quiet().run()?;
         Ok(Self { sh })
     }

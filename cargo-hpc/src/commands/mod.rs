@@ -1,0 +1,10 @@
+//! One module for each subcommand, and the options that they share.
+
+pub mod bundle;
+pub mod cache;
+pub mod doctor;
+pub mod env;
+mod hosts;
+pub mod run;
+mod selection;
+pub mod vendor;

@@ -1,0 +1,98 @@
+//! Building a Python wheel with compiled extensions.
+
+use super::Step;
+use crate::error::{Context, Result};
+use crate::prefix::Prefix;
+use crate::site::Site;
+use crate::toolchain::Toolchain;
+use crate::{env, files};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// A file that includes a framework's headers takes this much to compile.
+const BYTES_PER_JOB: u64 = 2 << 30;
+
+/// A step that builds the source tree's wheel into the prefix, against the packages of a virtual
+/// environment. Nothing is installed there.
+pub struct Wheel {
+    tools: PathBuf,
+    environment: PathBuf,
+    identity: String,
+    variables: Vec<(String, String)>,
+}
+
+impl Wheel {
+    /// The setting that names the virtual environment.
+    pub const ENVIRONMENT: &str = "HPC_SRC_VENV";
+    /// The setting that stands for it in the key: its Python's ABI and its frameworks' builds.
+    pub const IDENTITY: &str = "HPC_SRC_VENV_IDENTITY";
+
+    /// `tools` has `bin/uv`, and setuptools in `python`.
+    pub fn new(tools: &Prefix) -> Result<Self> {
+        let unset = "`cargo xtask` builds this crate, for one Python environment at a time";
+        Ok(Self {
+            tools: tools.root().to_owned(),
+            environment: env::path(Self::ENVIRONMENT)?.context(unset)?,
+            identity: env::text(Self::IDENTITY)?.context(unset)?,
+            variables: Vec::new(),
+        })
+    }
+
+    /// Where an environment keeps its own copy of the MPI in `prefix`, below `site-packages`.
+    pub fn stack_dir(prefix: &Path) -> String {
+        format!("hpc-src/{}", files::name(prefix))
+    }
+
+    /// Sets a variable for the build.
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.variables.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Links extensions that lie two directories below `site-packages` to the environment's copy of
+    /// `mpi`, or to a site's install where it is. What they take from archives stays private.
+    pub fn link(self, mpi: &Prefix, other_flags: &str) -> Self {
+        let run_path = match crate::store::is_entry(mpi.root()) {
+            true => format!("$ORIGIN/../../{}/lib", Self::stack_dir(mpi.root())),
+            false => mpi.lib().display().to_string(),
+        };
+        let private = "-Wl,--as-needed,--disable-new-dtags,--exclude-libs,ALL";
+        self.env("LDFLAGS", format!("{private} -Wl,-rpath,{run_path} {other_flags}"))
+    }
+}
+
+/// Without the environment's path, so that like environments share a wheel.
+impl fmt::Debug for Wheel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Wheel").field(&self.identity).field(&self.variables).finish()
+    }
+}
+
+impl Step for Wheel {
+    fn programs(&self, toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
+        Ok(vec!["make".into(), toolchain.cxx()?])
+    }
+
+    fn run(&self, site: &Site) -> Result {
+        // Build scripts split the frameworks' paths at spaces, so they see the environment by a link.
+        let environment = site.scratch.join("venv");
+        files::symlink(&self.environment, &environment)?;
+        // A checkout's own objects would look newer than its backdated sources.
+        files::remove(&site.tree.join("build"))?;
+
+        let mut uv = site.command(self.tools.join("bin/uv"));
+        uv.args(["build", "--wheel", "--no-build-isolation", "--offline", "--no-config"]);
+        uv.args(["--no-cache", "--python"]).arg(environment.join("bin/python"));
+        uv.arg("--out-dir").arg(&site.stage).env("PYTHONPATH", self.tools.join("python"));
+        // These take the place of the compiler and flags that Python itself was built with.
+        let (cxx, flags) = (site.toolchain.cxx()?, site.toolchain.flags.join(" "));
+        let linker = format!("{} -shared", cxx.display());
+        uv.env("CC", &site.toolchain.cc).env("CXX", &cxx);
+        uv.env("LDSHARED", &linker).env("LDCXXSHARED", &linker);
+        uv.envs(["CFLAGS", "CXXFLAGS"].map(|name| (name, format!("{flags} -DNDEBUG"))));
+        // Python closes the jobserver's descriptors in its children.
+        uv.env("MAKEFLAGS", format!("-j{}", site.jobs.fixed_count(BYTES_PER_JOB)));
+        uv.envs(self.variables.iter().map(|(name, value)| (name, site.expand(value))));
+        site.phase("compile", || site.log.run(&mut uv)).map(drop)
+    }
+}

@@ -1,0 +1,68 @@
+//! Running a package's Python from a checkout, with the extension that was built from it.
+
+use super::interpreter::Python;
+use super::{remove_tree, replace_link, status};
+use anyhow::Result;
+use cargo_hpc::{bundle, variables};
+use fs_err as fs;
+use hpc_build::source::patch;
+use std::path::{Path, PathBuf};
+
+/// The checkout's own files are what runs, so they need our fixes.
+pub fn patch(package: &str, checkout: &Path) -> Result<()> {
+    let patches = patch::read_all(&xtask::checkout().join(format!("python/{package}-src")))?;
+    for patch in patches.iter().filter(|patch| !patch.is_in(checkout)) {
+        match patch.apply(checkout) {
+            Ok(file) => status("Patched", file.display()),
+            Err(error) => eprintln!("warning: skipped a patch: {error}"),
+        }
+    }
+    Ok(())
+}
+
+fn link(package: &str, venv: &Python) -> PathBuf {
+    venv.site.join(format!("hpc-src/{package}-checkout"))
+}
+
+/// Each installed extension, and its place in the checkout.
+fn extensions(package: &str, checkout: &Path, venv: &Python) -> Vec<(PathBuf, PathBuf)> {
+    let dir = format!("{package}/torch");
+    let place = |file: PathBuf| {
+        let copy = checkout.join(&dir).join(file.file_name().unwrap_or_default());
+        (file, copy)
+    };
+    venv.extensions(&dir).map(place).collect()
+}
+
+pub fn is_current(package: &str, checkout: Option<&Path>, venv: &Python) -> bool {
+    let has_extensions =
+        |checkout| extensions(package, checkout, venv).iter().all(|(_, copy)| copy.exists());
+    link(package, venv).read_link().ok().as_deref() == checkout
+        && checkout.is_none_or(has_extensions)
+}
+
+/// Makes `venv` import the package from `checkout`, or with none, from the installed wheel.
+pub fn point(package: &str, checkout: Option<&Path>, venv: &Python, mpi_lib: &Path) -> Result<()> {
+    let (link, hook) = (link(package, venv), venv.site.join(format!("{package}-editable.pth")));
+    let Some(checkout) = checkout else {
+        if hook.exists() {
+            fs::remove_file(hook)?;
+        }
+        return remove_tree(&link);
+    };
+    for (installed, copy) in extensions(package, checkout, venv) {
+        // Renamed into place, since a running job may have the old one mapped.
+        let next = copy.with_extension("next");
+        fs::copy(installed, &next)?;
+        bundle::set_run_path(&next, variables::searchable(mpi_lib)?)?;
+        fs::rename(next, copy)?;
+    }
+    replace_link(checkout, &link)?;
+    // Ahead of the wheel's own files, and only for as long as that is installed.
+    let line = format!(
+        "import os, sys, sysconfig; site = sysconfig.get_path('purelib'); \
+         os.path.exists(site + '/{package}/__init__.py') and \
+         sys.path.insert(0, os.path.realpath(site + '/hpc-src/{package}-checkout'))\n"
+    );
+    Ok(fs::write(hook, line)?)
+}

@@ -6,3 +6,8 @@ pub mod gpu;
 pub mod own_dir;
 mod progress;
 pub mod variables;
+
+/// Prints a line in the manner of Cargo's own.
+pub fn status(verb: &str, what: impl std::fmt::Display) {
+    eprintln!("{verb:>12} {what}");
+}

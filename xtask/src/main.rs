@@ -3,6 +3,7 @@
 mod bench;
 mod bindings;
 mod ci;
+mod marian;
 mod nccl_tests;
 mod python;
 
@@ -16,6 +17,8 @@ enum Command {
     Horovod(horovod::Args),
     /// Make a Python environment in which BlueFog works, and write bluefog.env
     Bluefog(bluefog::Args),
+    /// Add a build of Marian for this kind of node to a shared directory
+    Marian(marian::Args),
     /// Build NVIDIA's NCCL benchmarks with MPI, and print where they are
     NcclTests(nccl_tests::Args),
     /// Build the stack by hand and with Cargo, and compare build and run times
@@ -30,6 +33,7 @@ fn main() -> std::process::ExitCode {
     cargo_hpc::cargo::exit_code(match Command::parse() {
         Command::Horovod(args) => horovod::run(&args),
         Command::Bluefog(args) => bluefog::run(&args),
+        Command::Marian(args) => marian::run(&args),
         Command::NcclTests(args) => nccl_tests::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Bindings => bindings::run(),

@@ -19,7 +19,7 @@ pub fn run(args: &Args) -> Result<()> {
     let built = args.program.build()?;
     bundle::write(&Contents::gather(&built, &built.programs, &[])?, &args.out)?;
     for program in built.programs.iter().filter_map(|program| program.file_name()) {
-        eprintln!("{:>12} {}", "Bundled", args.out.join("bin").join(program).display());
+        cargo_hpc::status("Bundled", args.out.join("bin").join(program).display());
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     for archive in &archives {
         let file = origins.fetch(archive, &cache)?;
         let name = file.file_name().unwrap_or_default();
-        eprintln!("{:>12} {}", "Vendoring", name.display());
+        cargo_hpc::status("Vendoring", name.display());
         let partial = args.dir.join(".partial");
         fs::copy(&file, &partial)?;
         fs::rename(partial, args.dir.join(name))?;

@@ -1,6 +1,7 @@
 //! From a pin, or the user's replacement for it, to a source tree.
 
 mod debian;
+pub(crate) mod git;
 mod origins;
 pub mod patch;
 mod pin;

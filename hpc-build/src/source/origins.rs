@@ -1,6 +1,6 @@
 //! Getting a verified archive: from the vendor directory, the cache, or an origin.
 
-use super::{Archive, Form, debian};
+use super::{Archive, Form, debian, git};
 use crate::error::{Context, Error, Result, bail};
 use crate::log::capture;
 use crate::{digest, env, files, store};
@@ -69,15 +69,19 @@ impl Origins {
             && let Some(form) = archive.forms().find(|form| vendor.join(&form.file).exists())
         {
             let path = vendor.join(&form.file);
-            return verify(&path, form).context("HPC_SRC_VENDOR").map(|()| path);
+            return verify(&path, form, archive).context("HPC_SRC_VENDOR").map(|()| path);
         }
         // Crates that share an archive download it once.
         let first = archive.forms().next().context("the pin names no archive")?;
-        let _lock = store::lock(&store::private_dir()?.join("locks").join(&first.sha256))?;
+        let _lock = store::lock(&store::private_dir()?.join("locks").join(&first.digest))?;
+        if archive.git.is_some() {
+            // Or a good pack would fail to verify, and be thrown away.
+            crate::toolchain::require_programs(&["git".into()])?;
+        }
         let mut failures = Vec::new();
         for form in archive.forms().filter(|form| cache.join(&form.file).exists()) {
             let path = cache.join(&form.file);
-            match verify(&path, form) {
+            match verify(&path, form, archive) {
                 Ok(()) => return Ok(path),
                 Err(error) => failures.push(format!("cache: {error}; removed it")),
             }
@@ -85,7 +89,7 @@ impl Origins {
         }
         for &origin in &self.allowed {
             for form in self.offered(origin, archive) {
-                match self.download(origin, form, cache) {
+                match self.download(origin, form, archive, cache) {
                     Ok(path) => return Ok(path),
                     Err(error) => failures.push(format!("{}: {error}", name_of(origin))),
                 }
@@ -99,11 +103,17 @@ impl Origins {
             Origin::Mirror => archive.forms().filter(|_| self.mirror.is_some()).collect(),
             Origin::Debian => archive.debian.iter().collect(),
             Origin::Pypi => archive.pypi.iter().collect(),
-            Origin::Upstream => archive.upstream.iter().collect(),
+            Origin::Upstream => archive.upstream.iter().chain(&archive.git).collect(),
         }
     }
 
-    fn download(&self, origin: Origin, form: &Form, cache: &Path) -> Result<PathBuf> {
+    fn download(
+        &self,
+        origin: Origin,
+        form: &Form,
+        archive: &Archive,
+        cache: &Path,
+    ) -> Result<PathBuf> {
         let kept = cache.join(&form.file);
         let incoming =
             store::fresh_dir(cache, &format!(".{}.{}", form.file, store::user_on_host()?))?;
@@ -113,10 +123,14 @@ impl Origins {
             Origin::Mirror => http(&format!("{mirror}/{}", form.file.replace('+', "%2B")), &file),
             Origin::Debian => debian::download(&form.locator, &incoming),
             Origin::Pypi => pip(form, &incoming),
+            Origin::Upstream if archive.git.is_some() => {
+                git::download(&form.locator, &form.digest, archive.submodules.as_deref(), &file)
+            }
             Origin::Upstream => http(&form.locator, &file),
         };
-        let result =
-            result.and_then(|()| verify(&file, form)).and_then(|()| files::rename(&file, &kept));
+        let result = result
+            .and_then(|()| verify(&file, form, archive))
+            .and_then(|()| files::rename(&file, &kept));
         files::remove(&incoming)?;
         result.map(|()| kept)
     }
@@ -140,12 +154,20 @@ impl Origins {
             report += &format!("\n  {}", lines.next().unwrap_or_default());
             report.extend(lines.last().map(str::to_owned));
         }
-        let source = if archive.upstream.is_some() { "url" } else { "package" };
         let dir = self.vendor.as_deref().unwrap_or(cache);
+        if archive.git.is_some() {
+            let advice = "Run `cargo hpc vendor` on a machine that reaches";
+            return Error::new(format!(
+                "{report}\n{advice} {}, and put that file in {}",
+                form.locator,
+                dir.display()
+            ));
+        }
+        let source = if archive.upstream.is_some() { "url" } else { "package" };
         report += &format!("\nGet it on another machine:\n  {source}: {}", form.locator);
         report += &format!(
             "\n  sha256: {}\n  put it at: {}",
-            form.sha256,
+            form.digest,
             dir.join(&form.file).display()
         );
         Error::new(report)
@@ -171,10 +193,17 @@ fn parse_origins(list: &str) -> Result<Vec<Origin>> {
     words.iter().map(origin).collect()
 }
 
-fn verify(path: &Path, form: &Form) -> Result {
+fn verify(path: &Path, form: &Form, archive: &Archive) -> Result {
+    if archive.git.is_some() {
+        let trial = store::temporary_name(&store::private_dir()?.join(&form.file))?;
+        let unpacked = git::unpack(path, &form.digest, archive.submodules.as_deref(), &trial);
+        files::remove(&trial)?;
+        let what = format_args!("{} is not a pack of commit {}", path.display(), form.digest);
+        return unpacked.context(what).map(drop);
+    }
     let found = digest::of_file(path)?;
-    if found != form.sha256 {
-        bail!("{} has SHA-256 {found}, not {}", path.display(), form.sha256);
+    if found != form.digest {
+        bail!("{} has SHA-256 {found}, not {}", path.display(), form.digest);
     }
     Ok(())
 }
@@ -191,7 +220,7 @@ fn http(url: &str, file: &Path) -> Result {
 fn pip(form: &Form, dir: &Path) -> Result {
     // pip runs a source archive's setup.py to read its name, so it must check the hash first.
     let requirement = dir.join("requirement.txt");
-    files::write(&requirement, format!("{} --hash=sha256:{}\n", form.locator, form.sha256))?;
+    files::write(&requirement, format!("{} --hash=sha256:{}\n", form.locator, form.digest))?;
     let mut pip = Command::new("python3");
     pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--ignore-requires-python"]);
     if form.file.ends_with(".whl") {

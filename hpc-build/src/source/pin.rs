@@ -30,6 +30,10 @@ pub struct Archive {
     pub debian: Option<Form>,
     /// As PyPI carries it; `locator` is a requirement such as `name==1.0`.
     pub pypi: Option<Form>,
+    /// A commit of the makers' repository, kept as a git pack; `locator` is the URL.
+    pub git: Option<Form>,
+    /// The paths of the submodules that the build needs, where the pin says.
+    pub submodules: Option<Vec<String>>,
     /// The directory inside the archive that holds this library, if not the top one.
     pub subdir: String,
     /// Directories that the build never reads.
@@ -43,8 +47,8 @@ pub struct Form {
     pub locator: String,
     /// Its name in the cache, a vendor directory or a mirror.
     pub file: String,
-    /// Its SHA-256, in lower case.
-    pub sha256: String,
+    /// Its SHA-256, or for a git pack its commit, in lower case.
+    pub digest: String,
 }
 
 impl Pin {
@@ -88,19 +92,21 @@ impl Pin {
 
 impl Archive {
     fn parse(table: &DeTable) -> Result<Self> {
-        let skip = get(table, "skip").and_then(DeValue::as_array).into_iter().flatten();
+        let git = get(table, "git").and_then(DeValue::as_table);
         Ok(Self {
             upstream: Form::parse(table, "upstream", "url")?,
             debian: Form::parse(table, "debian", "package")?,
             pypi: Form::parse(table, "pypi", "requirement")?,
             subdir: string(table, "subdir").unwrap_or_default(),
-            skip: skip.filter_map(|dir| dir.get_ref().as_str()).map(str::to_owned).collect(),
+            skip: strings(table, "skip"),
+            git: git.map(|git| Form::of_commit(git, &string(table, "name")?)).transpose()?,
+            submodules: git.map(|git| strings(git, "submodules")),
         })
     }
 
     /// Every form, the makers' own first.
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
-        [&self.upstream, &self.pypi, &self.debian].into_iter().flatten()
+        [&self.upstream, &self.git, &self.pypi, &self.debian].into_iter().flatten()
     }
 
     /// The name of its first form, by which people know it.
@@ -110,8 +116,9 @@ impl Archive {
 
     /// What the store key takes from the pin: the contents, not where they come from.
     pub(crate) fn identity(&self) -> String {
-        let sums: Vec<&str> = self.forms().map(|form| form.sha256.as_str()).collect();
-        format!("{sums:?} {} {:?}", self.subdir, self.skip)
+        let sums: Vec<&str> = self.forms().map(|form| form.digest.as_str()).collect();
+        let submodules = self.submodules.iter().flatten().cloned().collect::<String>();
+        format!("{sums:?} {} {:?}{submodules}", self.subdir, self.skip)
     }
 }
 
@@ -121,19 +128,37 @@ impl Form {
         table.map(|table| Self::read(table, origin, locator)).transpose()
     }
 
+    fn of_commit(table: &DeTable, name: &str) -> Result<Self> {
+        let commit = string(table, "commit").context("[git]")?.to_lowercase();
+        if !is_hex(&commit, 40) {
+            bail!("[git]: `commit` must be 40 hexadecimal digits");
+        }
+        let file = format!("{name}-{}.pack", &commit[..12]);
+        Ok(Self { locator: string(table, "url").context("[git]")?, file, digest: commit })
+    }
+
     fn read(table: &DeTable, origin: &str, locator: &str) -> Result<Self> {
         let field = |key| string(table, key).context(format_args!("[{origin}]"));
         let locator = field(locator)?;
         let file = field("file").unwrap_or_else(|_| files::name(Path::new(&locator)).to_owned());
         let sha256 = field("sha256")?.to_lowercase();
-        if sha256.len() != 64 || !sha256.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        if !is_hex(&sha256, 64) {
             bail!("[{origin}]: `sha256` must be 64 hexadecimal digits");
         }
         if file.contains('/') || file.starts_with('.') {
             bail!("[{origin}]: `file` must be a plain file name");
         }
-        Ok(Self { locator, file, sha256 })
+        Ok(Self { locator, file, digest: sha256 })
     }
+}
+
+fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn strings(table: &DeTable, key: &str) -> Vec<String> {
+    let items = get(table, key).and_then(DeValue::as_array).into_iter().flatten();
+    items.filter_map(|item| item.get_ref().as_str()).map(str::to_owned).collect()
 }
 
 fn get<'a, 'text>(table: &'a DeTable<'text>, key: &str) -> Option<&'a DeValue<'text>> {
@@ -163,8 +188,8 @@ mod tests {
             match Pin::parse(&pin_with(&digits.to_uppercase())) {
                 Ok(pin) => {
                     let form = pin.archive.unwrap().upstream.unwrap();
-                    assert_eq!((form.sha256.len(), form.file.as_str()), (64, "x-1.tar.gz"));
-                    assert_eq!(form.sha256, digits);
+                    assert_eq!((form.digest.len(), form.file.as_str()), (64, "x-1.tar.gz"));
+                    assert_eq!(form.digest, digits);
                 }
                 Err(error) => assert!(digits.len() != 64, "{error}"),
             }

@@ -1,11 +1,11 @@
 //! `<NAME>_SRC_SOURCE`: the user's directory, archive or git revision in place of the pin.
 
+use super::git::{self, git, is_local};
 use super::{Origins, Selection, unpack};
 use crate::error::{Context, Result, bail};
 use crate::log::capture;
 use crate::{cargo, digest, env, files};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 #[derive(Debug, PartialEq)]
 pub enum Replacement {
@@ -46,11 +46,14 @@ impl Replacement {
     }
 
     /// Puts a private copy in `dir` and returns its root. The original is never written to.
-    pub fn copy_into(&self, dir: &Path) -> Result<PathBuf> {
+    pub fn copy_into(&self, dir: &Path, submodules: Option<&[String]>) -> Result<PathBuf> {
         match self {
             Self::Archive(path) => return unpack(path, &Selection::default(), dir),
             Self::Directory(original) => copy_tree(original, dir)?,
-            Self::Git { url, revision } => clone(url, revision, dir)?,
+            Self::Git { url, .. } if Origins::from_env()?.is_offline() && !is_local(url) => {
+                bail!("cannot clone a remote repository while offline")
+            }
+            Self::Git { url, revision } => git::clone(url, revision, submodules, dir)?,
         }
         for file in
             source_files(dir)?.iter().map(|file| dir.join(file)).filter(|file| !file.is_symlink())
@@ -93,18 +96,6 @@ fn copy_tree(from: &Path, to: &Path) -> Result {
     Ok(())
 }
 
-fn git() -> Command {
-    let mut git = Command::new("git");
-    // Under a git hook, these would aim our commands at the user's own repository.
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    git.env("GIT_TERMINAL_PROMPT", "0");
-    git
-}
-
-fn is_local(url: &str) -> bool {
-    url.starts_with("file://") || url.starts_with('/')
-}
-
 /// Resolves a branch or tag now, so that the key follows it when it moves.
 fn git_revision(location: &str, origins: &Origins) -> Result<Replacement> {
     let (url, name) = location.rsplit_once('#').unwrap_or((location, "HEAD"));
@@ -127,24 +118,4 @@ fn git_revision(location: &str, origins: &Origins) -> Result<Replacement> {
         .find_map(|name| listing.lines().find_map(|line| line.strip_suffix(&format!("\t{name}"))));
     let revision = commit.context(format_args!("the repository has no branch or tag `{name}`"))?;
     Ok(Replacement::Git { url: url.to_owned(), revision: revision.to_owned() })
-}
-
-fn clone(url: &str, revision: &str, dir: &Path) -> Result {
-    if Origins::from_env()?.is_offline() && !is_local(url) {
-        bail!("cannot clone a remote repository while offline");
-    }
-    capture(
-        git().args(["clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url]).arg(dir),
-    )?;
-    capture(git().args(["checkout", "--quiet", "--detach", revision]).current_dir(dir))?;
-    let mut submodules = git();
-    if is_local(url) {
-        submodules.args(["-c", "protocol.file.allow=always"]);
-    }
-    capture(
-        submodules
-            .args(["submodule", "update", "--quiet", "--init", "--recursive"])
-            .current_dir(dir),
-    )
-    .map(drop)
 }

@@ -15,17 +15,24 @@ pub struct Make {
     args: Vec<String>,
     run_path: Option<String>,
     programs: Option<String>,
+    bytes_per_job: Option<u64>,
 }
 
 impl Make {
     /// Runs `make` with these goals and assignments.
     pub fn new(args: impl IntoIterator<Item: ToString>) -> Self {
-        Self { args: strings(args).collect(), run_path: None, programs: None }
+        Self { args: strings(args).collect(), run_path: None, programs: None, bytes_per_job: None }
     }
 
     /// A directory of the tree to put first on `PATH`.
     pub fn programs_in(mut self, dir: &str) -> Self {
         self.programs = Some(dir.to_owned());
+        self
+    }
+
+    /// Says that each compiler takes this much memory, so that fewer run than Cargo would allow.
+    pub fn gibibytes_per_job(mut self, gibibytes: u64) -> Self {
+        self.bytes_per_job = Some(gibibytes << 30);
         self
     }
 
@@ -48,7 +55,10 @@ impl Step for Make {
         make.env("PATH", site.program_path(self.programs.iter().map(|dir| site.path(dir))));
         make.env("CFLAGS", site.toolchain.flags.join(" "));
         make.envs(self.run_path.iter().map(|dirs| ("LD_RUN_PATH", dirs)));
-        site.jobs.share_with(&mut make);
+        match self.bytes_per_job {
+            Some(bytes) => _ = make.arg(format!("-j{}", site.jobs.fixed_count(bytes))),
+            None => site.jobs.share_with(&mut make),
+        }
         site.phase("make", || site.log.run(&mut make)).map(drop)
     }
 }

@@ -15,6 +15,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// Runs a shell script with `args`.
+    pub fn script(text: &str, args: impl IntoIterator<Item: ToString>) -> Self {
+        Self::new("sh", strings(["-c", text, "script"]).chain(strings(args)))
+    }
+
     /// Runs `program`, found on `PATH`, with `args`.
     pub fn new(program: &str, args: impl IntoIterator<Item: ToString>) -> Self {
         Self { program: program.to_owned(), args: strings(args).collect() }

@@ -1,9 +1,9 @@
 //! Running a package's Python from a checkout, with the extension that was built from it.
 
 use super::interpreter::Python;
-use super::{remove_tree, replace_link, status};
+use super::{remove_tree, replace_link};
 use anyhow::Result;
-use cargo_hpc::{bundle, variables};
+use cargo_hpc::{bundle, status, variables};
 use fs_err as fs;
 use hpc_build::source::patch;
 use std::path::{Path, PathBuf};

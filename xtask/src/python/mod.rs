@@ -21,8 +21,8 @@ mod uv;
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_hpc::cargo::Built;
-use cargo_hpc::gpu;
 use cargo_hpc::variables::{self, Variables, sh_quote};
+use cargo_hpc::{gpu, status};
 use check::Check;
 use framework::Framework;
 use fs_err as fs;
@@ -292,8 +292,4 @@ fn remove_tree(path: &Path) -> Result<()> {
         fs::remove_dir_all(path)?;
     }
     Ok(())
-}
-
-fn status(verb: &str, what: impl std::fmt::Display) {
-    eprintln!("{verb:>12} {what}");
 }

@@ -66,8 +66,16 @@ fn the_packaged_crates_build() {
         .args(["package", "--workspace", "--no-verify", "--allow-dirty", "--exclude-lockfile"])
         .current_dir(checkout());
     package.args(
-        ["hpc-src-tests", "hpc-src-gpu-tests", "hpc-build-faults", "xtask", "mpi-sys"]
-            .map(|name| format!("--exclude={name}")),
+        [
+            "hpc-src-*tests",
+            "hpc-build-faults",
+            "xtask",
+            "mpi-sys",
+            "cargo-hpc",
+            "horovod-src",
+            "bluefog-src",
+        ]
+        .map(|name| format!("--exclude={name}")),
     );
     succeeds(package.arg("--target-dir").arg(project.path("packed")));
     fs::create_dir(project.path("crates")).unwrap();

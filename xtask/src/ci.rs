@@ -39,11 +39,13 @@ fn lint_rust(sh: &Shell) -> Result<()> {
 }
 
 fn lint_python(sh: &Shell) -> Result<()> {
+    // They are gigabytes, so what comes from them is untyped here.
+    const FRAMEWORKS_ABSENT: [&str; 2] = ["--ignore-missing-imports", "--no-site-packages"];
     let tools = tools::from_pypi(sh, &["ruff==0.14.0", "mypy==1.18.2"])?;
     let ruff = tools.join("bin/ruff");
     cmd!(sh, "{ruff} check --no-cache").run()?;
     cmd!(sh, "{ruff} format --no-cache --check").run()?;
-    cmd!(sh, "python3 -m mypy --strict --cache-dir target/mypy hpc-build/src")
+    cmd!(sh, "python3 -m mypy --strict --cache-dir target/mypy {FRAMEWORKS_ABSENT...} hpc-build/src python")
         .env("PYTHONPATH", &tools)
         .run()?;
     Ok(())

@@ -87,7 +87,9 @@ impl Origins {
             }
             files::remove(&path)?;
         }
-        for &origin in &self.allowed {
+        // A repository on this machine needs no network, and so no permission.
+        let is_local = archive.git.as_ref().is_some_and(|pack| git::is_local(&pack.locator));
+        for &origin in if is_local { &[Origin::Upstream][..] } else { &self.allowed } {
             for form in self.offered(origin, archive) {
                 match self.download(origin, form, archive, cache) {
                     Ok(path) => return Ok(path),

@@ -23,7 +23,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let package = Package {
         name: "bluefog",
-        requirements: &["cloudpickle", "psutil", "six", "networkx", "numpy"],
+        requirements: &["cloudpickle", "psutil", "six", "networkx"],
         launcher: ("bfrun", 4),
         mpi_features_for_nccl: &["cuda"],
         frameworks: &|_| vec![Framework::Torch],

@@ -3,6 +3,9 @@
 use super::interpreter::{Distribution, Python};
 use anyhow::{Context, Result, bail};
 
+/// TensorFlow allows numpy 2.6, but does not import with it.
+pub const NUMPY: &str = "numpy<2.6";
+
 #[derive(Clone, Copy)]
 pub enum Framework {
     TensorFlow,
@@ -37,8 +40,7 @@ impl Framework {
                     if for_gpu { "tensorflow[and-cuda]==2.22.1" } else { "tensorflow-cpu==2.22.1" };
                 let keras =
                     if python.packages.contains_key("keras") { "keras" } else { "keras==3.16.0" };
-                // TensorFlow allows numpy 2.6, but does not import with it.
-                vec![tensorflow, keras, "numpy<2.6"]
+                vec![tensorflow, keras, NUMPY]
             }
         }
     }

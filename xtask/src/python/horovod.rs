@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let package = Package {
         name: "horovod",
-        requirements: &["cloudpickle", "psutil", "pyyaml", "packaging", "cffi", "numpy"],
+        requirements: &["cloudpickle", "psutil", "pyyaml", "packaging", "cffi"],
         launcher: ("horovodrun", 2),
         mpi_features_for_nccl: &[],
         frameworks: &|python| frameworks(args, python),

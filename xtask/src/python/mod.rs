@@ -165,6 +165,8 @@ impl Job<'_> {
     fn missing(&self, venv: &Python, extras: &[&'static str]) -> Result<Vec<String>> {
         let mut wanted = [self.package.requirements, extras].concat();
         wanted.retain(|name| !venv.packages.contains_key(*name));
+        // Also with torch alone, so that TensorFlow can be added later.
+        wanted.extend((!venv.packages.contains_key("numpy")).then_some(framework::NUMPY));
         for framework in &self.frameworks {
             wanted.extend(framework.requirements(venv, self.options.nccl));
         }

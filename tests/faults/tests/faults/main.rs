@@ -2,6 +2,7 @@
 
 mod archives;
 mod fixture;
+mod git;
 mod origins;
 mod replacements;
 mod server;

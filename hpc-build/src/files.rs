@@ -78,6 +78,12 @@ pub fn backdate_path(path: &Path) -> Result {
     backdate(&File::open(path).cannot("open", path)?, path)
 }
 
+/// So that make finds no generated file of a source tree stale.
+pub fn backdate_tree(dir: &Path) -> Result {
+    let files = walk(dir, &|path| name(path) == ".git" || path.is_symlink())?;
+    files.iter().try_for_each(|file| backdate_path(file))
+}
+
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

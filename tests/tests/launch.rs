@@ -40,6 +40,12 @@ fn another_installs_variables_have_no_effect() {
 }
 
 #[test]
+fn the_launcher_needs_no_home() {
+    let args = ["-n", "2", "--oversubscribe", PROBE, "rank"];
+    assert_mentions(&succeeds(mpirun().env_remove("HOME").args(args)), &["rank 1 of 2"]);
+}
+
+#[test]
 fn a_small_job_is_not_pinned_unless_it_asks() {
     let cores = |options: &[&str]| {
         succeeds(mpirun().args(["-n", "1"]).args(options).args([

@@ -70,6 +70,13 @@ fn unpack_debian(sh: &Shell, name: &str, download: &[&str]) -> Result<PathBuf> {
         {
             cmd!(sh, "dpkg-deb --extract {package} {dir}").quiet().run()?;
         }
+        // Some packages still put files in these, which on the machine are links into /usr.
+        for old in
+            ["bin", "sbin", "lib"].map(|name| dir.join(name)).iter().filter(|old| old.exists())
+        {
+            cmd!(sh, "cp -alf {old} {dir}/usr").quiet().run()?;
+            sh.remove_path(old)?;
+        }
         Ok(())
     })
 }

@@ -16,9 +16,8 @@ const HOSTS_OWN: &str =
 
 /// A library, the directory beside it from which it loads plugins, and the starts of the paths,
 /// from its prefix, of the files that it reads.
-const COMPANIONS: [(&str, &str, &[&str]); 7] = [
+const COMPANIONS: [(&str, &str, &[&str]); 6] = [
     ("libmpi.so", "openmpi", &[]),
-    ("libopen-pal.so", "", &["share/openmpi/", "etc/openmpi-"]),
     ("libpmix.so", "pmix", &["share/pmix/", "etc/pmix-"]),
     ("libprrte.so", "prte", &["share/prte/", "etc/prte"]),
     ("libucs.so", "ucx", &[]),
@@ -108,7 +107,7 @@ impl Contents {
 
     fn add_companions(&mut self, library: &Path, plugins: &str, data: &[&str]) -> Result<()> {
         let lib = library.parent().context("a library has a directory")?;
-        let is_plugin = |file: &PathBuf| !plugins.is_empty() && file_name(file).contains(".so");
+        let is_plugin = |file: &PathBuf| file_name(file).contains(".so");
         for plugin in files_starting(&lib.join(plugins), "").filter(is_plugin) {
             match self.add_linked(&plugin, format!("lib/{plugins}/{}", file_name(&plugin))) {
                 // A site's install often has plugins for hardware whose libraries this host lacks.
@@ -148,6 +147,9 @@ impl Contents {
         for (prefix, name) in programs {
             self.add_linked(&prefix.join("bin").join(name), format!("libexec/{name}"))?;
         }
+        // Whichever way Open MPI is linked, it reads these.
+        self.add_tree(&libmpi.join("share/openmpi"), "help-", "share/openmpi");
+        self.add_tree(&libmpi.join("etc"), "openmpi-", "etc");
         let settings = self.launcher_settings();
         let scripts =
             [("mpirun", "mpirun"), ("mpiexec", "mpirun"), ("prte", "prte"), ("prted", "prted")];

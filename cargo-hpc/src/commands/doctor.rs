@@ -109,7 +109,7 @@ fn shared_memory() -> Finding {
             (
                 Warning,
                 format!(
-                    "{free} free; Open MPI takes 16 MiB a rank. Docker's setting is --shm-size"
+                    "{free} free; with under 16 MiB a rank, Open MPI uses TMPDIR, and NCCL may fail. Docker's setting is --shm-size"
                 ),
             )
         }

@@ -88,7 +88,7 @@ pub fn unpack(
             fill_submodule(dir, Path::new(&path), &inner)?;
         }
     }
-    Ok(dir.to_owned())
+    files::backdate_tree(dir).map(|()| dir.to_owned())
 }
 
 fn fill_submodule(top: &Path, path: &Path, commit: &str) -> Result {

@@ -55,12 +55,7 @@ impl Replacement {
             }
             Self::Git { url, revision } => git::clone(url, revision, submodules, dir)?,
         }
-        for file in
-            source_files(dir)?.iter().map(|file| dir.join(file)).filter(|file| !file.is_symlink())
-        {
-            files::backdate_path(&file)?;
-        }
-        Ok(dir.to_owned())
+        files::backdate_tree(dir).map(|()| dir.to_owned())
     }
 }
 

@@ -1,8 +1,7 @@
 #!/bin/sh
 # Inside new namespaces: lays the unpacked packages $1 over /usr, then runs the other arguments.
 set -eu
-# Some packages still put their files in /lib and /bin, which are links into /usr.
-mount -t overlay overlay -o "lowerdir=$1/usr:$1:/usr" /usr
+mount -t overlay overlay -o "lowerdir=$1/usr:/usr" /usr
 mount -t tmpfs tmpfs /dev/shm
 hostname first
 ip link set lo up

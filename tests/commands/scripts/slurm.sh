@@ -8,6 +8,15 @@ ip link add name near type veth peer name far
 ip address add 10.77.0.1/24 dev near
 ip link set near up
 
+echo 127.0.0.1 localhost first >/run/hosts
+mount --bind /run/hosts /etc/hosts
+# Debian's packages make these names when they are installed.
+mkdir /run/sbin
+for program in /usr/sbin/slurm*-wlm; do
+    [ ! -e "$program" ] || ln -s "$program" "/run/sbin/$(basename "$program" -wlm)"
+done
+mount -t overlay overlay -o lowerdir=/run/sbin:/usr/sbin /usr/sbin
+
 export SLURM_CONF=/run/slurm.conf
 cat >$SLURM_CONF <<CONF
 ClusterName=test
@@ -29,8 +38,8 @@ munged --force --key-file=/run/munge/key --log-file=/run/munge/log --seed-file=/
 slurmctld -D >/run/slurmctld.log 2>&1 &
 slurmd -D >/run/slurmd.log 2>&1 &
 tries=0
-until [ "$(sinfo --noheader --format=%T 2>/dev/null)" = idle ]; do
-    [ $((tries += 1)) -lt 150 ] || { cat /run/slurm*.log; exit 1; }
+until [ "$(timeout 1 sinfo --noheader --format=%T 2>/dev/null)" = idle ]; do
+    [ $((tries += 1)) -lt 50 ] || { cat /run/slurm*.log; exit 1; }
     sleep 0.2
 done
 sh -euc "$*"

@@ -17,7 +17,7 @@ ldd "$root/bin/rdma" "$root"/job/bin/* "$root"/job/libexec/* 2>/dev/null | grep 
 modules=lib/modules/$version
 mkdir -p "$root/$modules"
 for name in ib_core ib_uverbs ib_cm iw_cm rdma_cm rdma_ucm configfs rdma_rxe udp_tunnel ip6_udp_tunnel crc32_generic dummy; do
-    find "$packages/$modules" "$packages/usr/$modules" -name "$name.ko*" -exec cp {} "$root/$modules" \; 2>/dev/null || true
+    find "/usr/$modules" -name "$name.ko*" -exec cp {} "$root/$modules" \;
 done
 
 printf '%s\n' "$3" >"$root/job.sh"

@@ -41,3 +41,21 @@ jobs:
         with:
           python-version: "3.12"
       - run: ${{ matrix.command }}
+
+  # No package registry has Marian's source either.
+  marian:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        options: ["", "--mkl --mpi"]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: cargo xtask marian "$RUNNER_TEMP/marian" ${{ matrix.options }}
+      - run: cargo test -p hpc-src-command-tests --test marian -- --ignored marian_trains_and_translates
+        env:
+          MARIAN_DIR: ${{ runner.temp }}/marian

@@ -7,13 +7,9 @@ C. Kaynak, from the UCI Machine Learning Repository.
 from __future__ import annotations
 
 import sys
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.datasets import load_digits
-
-Array = NDArray[Any]
 
 # Summed over all ranks, so that any number of them computes the same steps.
 BATCH = 96
@@ -22,7 +18,7 @@ LEARNING_RATE = 0.3
 TRAINING_SIZE = 15 * BATCH
 
 
-def load(rank: int, ranks: int) -> tuple[Array, Array, Array, Array]:
+def load(rank: int, ranks: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """This rank's share of the training images and labels, and then all held-out ones."""
     if BATCH % ranks:
         sys.exit(f"the number of ranks must divide {BATCH}")
@@ -33,7 +29,7 @@ def load(rank: int, ranks: int) -> tuple[Array, Array, Array, Array]:
     return images[mine], labels[mine], images[held_out], labels[held_out]
 
 
-def report(rank: int, scores: Array, labels: Array, weights: list[Array]) -> None:
+def report(rank: int, scores: np.ndarray, labels: np.ndarray, weights: list[np.ndarray]) -> None:
     """Prints the accuracy. Given a directory as an argument, also saves this rank's weights."""
     if rank == 0:
         print(f"accuracy {np.mean(scores.argmax(axis=1) == labels):.3f}")

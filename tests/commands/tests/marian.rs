@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 const MARIAN: &str = "marian-src = { path = 'CHECKOUT/marian-src' }";
 const TRAIN: &str =
     "--type transformer --enc-depth 1 --dec-depth 1 --dim-emb 32 --transformer-dim-ffn 64
-    --transformer-heads 2 -t source target -v source.yml target.yml -m model.npz --mini-batch 64
+    --transformer-heads 2 -t source capitals -v source.yml target.yml -m model.npz --mini-batch 64
     --after-batches 1200 --learn-rate 0.003 --lr-warmup 100 --seed 1 --workspace 64";
 const MODEL: &str = "-m model.npz -v source.yml target.yml --workspace 64";
 
@@ -32,18 +32,24 @@ fn sentences(seed: u64) -> impl Iterator<Item = String> {
     })
 }
 
+/// The directory that `MARIAN_DIR` names, where a workflow has built Marian from source; else the wheel's.
+fn installed(shared: &Path) -> PathBuf {
+    if let Some(dir) = std::env::var_os("MARIAN_DIR") {
+        return dir.into();
+    }
+    let (first, moved) = (shared.join("first"), shared.join("moved"));
+    assert_mentions(&succeeds(xtask("marian --prebuilt").arg(&first)), &["Installed"]);
+    fs::rename(first, &moved).unwrap();
+    assert_mentions(&succeeds(xtask("marian --prebuilt").arg(&moved)), &["Fresh"]);
+    moved
+}
+
 #[test]
 #[ignore = "downloads 600 MB; `cargo xtask ci` runs it"]
-fn the_wheel_trains_and_translates() {
+fn marian_trains_and_translates() {
     let (shared, project) =
         (awkward_dir(), Project::new(MARIAN, include_str!("../programs/translate.rs")));
-    assert_mentions(
-        &succeeds(xtask("marian --prebuilt").arg(shared.path().join("first"))),
-        &["Installed"],
-    );
-    let dir = shared.path().join("moved");
-    fs::rename(shared.path().join("first"), &dir).unwrap();
-    assert_mentions(&succeeds(xtask("marian --prebuilt").arg(&dir)), &["Fresh"]);
+    let dir = installed(shared.path());
     let guess = |program: &str, args: &str| {
         let mut command = Command::new(dir.join(program));
         command
@@ -55,7 +61,7 @@ fn the_wheel_trains_and_translates() {
 
     let seen: Vec<String> = sentences(1).take(4000).collect();
     project.write("source", &seen.concat());
-    project.write("target", &seen.concat().to_uppercase());
+    project.write("capitals", &seen.concat().to_uppercase());
     assert_mentions(
         &succeeds(&mut guess("guessmarian", TRAIN)),
         &["no usable GPU", "Training finished"],
@@ -72,8 +78,10 @@ fn the_wheel_trains_and_translates() {
         "{}",
         String::from_utf8_lossy(&output.stderr)
     );
-    let scores =
-        succeeds(&mut guess("guessmarian-scorer", &format!("{MODEL} -t source target --summary")));
+    let scores = succeeds(&mut guess(
+        "guessmarian-scorer",
+        &format!("{MODEL} -t source capitals --summary"),
+    ));
     assert_mentions(&scores, &["Total time"]);
 
     let mut api = project.cargo("run");

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: our build beside the by-hand one, as ratios from one run.
 
 mod by_hand;
+mod commands;
 mod nccl;
 mod phases;
 mod project;
@@ -19,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     dir: Option<PathBuf>,
     /// Which parts to run. `mpi-run` alone needs the builds that an earlier run left in --dir
-    #[arg(value_enum, default_values = ["mpi-build", "mpi-run", "nccl"])]
+    #[arg(value_enum, default_values = ["mpi-build", "mpi-run", "nccl", "launchers", "python"])]
     parts: Vec<Part>,
 }
 
@@ -28,6 +29,8 @@ enum Part {
     MpiBuild,
     MpiRun,
     Nccl,
+    Launchers,
+    Python,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -40,6 +43,8 @@ pub fn run(args: &Args) -> Result<()> {
         Part::MpiBuild => build_times(&sh),
         Part::MpiRun => run_time::compare(&sh),
         Part::Nccl => nccl::compare(&sh),
+        Part::Launchers => commands::launchers(&sh),
+        Part::Python => commands::python(&sh),
     })
 }
 

@@ -74,7 +74,7 @@ pub fn compare(sh: &Shell) -> Result<()> {
 
 /// The mean of the fastest fifth. Under a hypervisor, a run takes twice as long whenever its two
 /// cores share no cache, so a median lands in either group by chance.
-fn undisturbed(mut samples: Vec<f64>) -> f64 {
+pub fn undisturbed(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples.truncate(samples.len() / 5);
     samples.iter().sum::<f64>() / samples.len() as f64

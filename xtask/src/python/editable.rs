@@ -1,7 +1,7 @@
 //! Running a package's Python from a checkout, with the extension that was built from it.
 
 use super::interpreter::Python;
-use super::{remove_tree, replace_link};
+use super::{remove_file, remove_tree, replace_link};
 use anyhow::Result;
 use cargo_hpc::{bundle, status, variables};
 use fs_err as fs;
@@ -45,9 +45,7 @@ pub fn is_current(package: &str, checkout: Option<&Path>, venv: &Python) -> bool
 pub fn point(package: &str, checkout: Option<&Path>, venv: &Python, mpi_lib: &Path) -> Result<()> {
     let (link, hook) = (link(package, venv), venv.site.join(format!("{package}-editable.pth")));
     let Some(checkout) = checkout else {
-        if hook.exists() {
-            fs::remove_file(hook)?;
-        }
+        remove_file(&hook)?;
         return remove_tree(&link);
     };
     for (installed, copy) in extensions(package, checkout, venv) {

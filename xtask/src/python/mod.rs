@@ -112,9 +112,14 @@ fn install(package: &Package, options: &Options) -> Result<()> {
         let updated = job.update(&python, &trial, &env_file);
         remove_tree(&trial)?;
         updated?;
-        link_home(&home, &python.prefix)?;
+        remove_file(&python.prefix.join(UNFINISHED))?;
+        if python.prefix != dir {
+            link_home(&home, &python.prefix)?;
+        }
         python
     } else {
+        // It would vouch for an environment that has not passed its check.
+        remove_file(&env_file)?;
         job.create(&python, &home)?
     };
     fs::write(&env_file, job.variables(&venv)?.for_sh())?;
@@ -286,6 +291,13 @@ fn replace_link(target: &Path, link: &Path) -> Result<()> {
     remove_tree(&next)?;
     fs::os::unix::fs::symlink(target, &next)?;
     Ok(fs::rename(next, link)?)
+}
+
+fn remove_file(path: &Path) -> Result<()> {
+    if path.exists() {
+        fs::remove_file(path)?;
+    }
+    Ok(())
 }
 
 /// Removes a directory or a link, if there is one.

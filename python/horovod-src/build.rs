@@ -29,9 +29,8 @@ fn main() {
         let mut wheel = Wheel::new(&recipe.dependency("python-tools")?)?
             .env("HOROVOD_CMAKE", format!("{cmake}/bin/cmake"))
             .env("CMAKE_TOOLCHAIN_FILE", "{tree}/settings.cmake")
-            // Unset, this means the build host's own instructions. From GCC 13, no other header
-            // brings this one along.
-            .env("HOROVOD_BUILD_ARCH_FLAGS", "-w -include cstdint");
+            // Unset, this means the build host's own instructions.
+            .env("HOROVOD_BUILD_ARCH_FLAGS", "-w");
         let choices = [
             ("MPI", true),
             ("GLOO", true),

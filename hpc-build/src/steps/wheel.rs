@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 /// A file that includes a framework's headers takes this much to compile.
 const BYTES_PER_JOB: u64 = 2 << 30;
 
+/// Older C++ counts on other headers to bring these along, which from GCC 13 they do not.
+const FORGOTTEN_HEADERS: &str = "-include cstdint -include stdexcept";
+
 /// A step that builds the source tree's wheel into the prefix, against the packages of a virtual
 /// environment. Nothing is installed there.
 pub struct Wheel {
@@ -89,7 +92,9 @@ impl Step for Wheel {
         let linker = format!("{} -shared", cxx.display());
         uv.env("CC", &site.toolchain.cc).env("CXX", &cxx);
         uv.env("LDSHARED", &linker).env("LDCXXSHARED", &linker);
-        uv.envs(["CFLAGS", "CXXFLAGS"].map(|name| (name, format!("{flags} -DNDEBUG"))));
+        uv.env("CFLAGS", format!("{flags} -DNDEBUG"));
+        uv.env("CXXFLAGS", format!("{flags} -DNDEBUG {FORGOTTEN_HEADERS}"));
+        uv.env("NVCC_PREPEND_FLAGS", FORGOTTEN_HEADERS);
         // Python closes the jobserver's descriptors in its children.
         uv.env("MAKEFLAGS", format!("-j{}", site.jobs.fixed_count(BYTES_PER_JOB)));
         uv.envs(self.variables.iter().map(|(name, value)| (name, site.expand(value))));

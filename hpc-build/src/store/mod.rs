@@ -3,6 +3,7 @@
 //! ```text
 //! <cache>/archives/<file>                    verified source archives
 //! <cache>/store/<name>-<version>-<key>/      prefixes; complete once they exist
+//! <cache>/bytecode/                          compiled Python
 //! <cache>/staging/                           prefixes on their way in
 //! <cache>/resumable/<entry>/                 slow objects of an unfinished build
 //! <cache>/used/<entry>                       touched on each use
@@ -27,6 +28,9 @@ pub(crate) const MARKER: &str = ".hpc-src/complete";
 /// Where a prefix records the phases of its build, one a line: name, start and end in seconds
 /// since 1970, CPU seconds, and the seconds of its longest parallel job.
 pub const PHASES: &str = ".hpc-src/phases";
+
+/// Where `cargo xtask` keeps the compiled Python of each set of packages.
+pub const BYTECODE: &str = "bytecode";
 
 /// The cache directory.
 pub struct Store {

@@ -75,7 +75,7 @@ impl Store {
     /// Prefixes, archives, and what failed builds left.
     pub fn items(&self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for kind in ["store", "archives", "resumable", "staging", "logs"] {
+        for kind in ["store", "archives", super::BYTECODE, "resumable", "staging", "logs"] {
             for path in files::list(&self.root.join(kind))? {
                 let name = files::name(&path);
                 let times = [modified(&self.root.join("used").join(name)), modified(&path)];

@@ -3,6 +3,7 @@
 set -eu
 mount -t overlay overlay -o "lowerdir=$1/usr:/usr" /usr
 mount -t tmpfs tmpfs /dev/shm
+mount -t sysfs sysfs /sys
 hostname first
 ip link set lo up
 shift

@@ -128,17 +128,17 @@ fn full_debians_mpis_are_refused_with_advice() {
     );
 
     // These links are made when the packages are installed.
-    let site = tempfile::tempdir().unwrap();
-    let script = r#"cd "$OPENMPI_SRC_PREFIX"; ln -s /usr/lib/*/openmpi/include /usr/lib/*/openmpi/lib .
-        mkdir bin; ln -s /usr/bin/mpirun.openmpi bin/mpirun; cd "$OLDPWD"; cargo hpc run --offline -n 2"#;
+    let script = r#"lib=$(echo /usr/lib/*/openmpi); mkdir -p links/bin "links/${lib#/usr}/.."
+        ln -s "$lib/lib/libmpi.so" "links/${lib#/usr}/.."; ln -s mpirun.openmpi links/bin/mpirun
+        mount -t overlay overlay -o lowerdir=links:/usr /usr; cargo hpc run --offline -n 2"#;
     let mut debian = sandbox(&["libopenmpi-dev", "mpich"]);
-    debian.args(["sh", "-euc", script]).env("OPENMPI_SRC_PREFIX", site.path());
+    debian.args(["sh", "-euc", script]).env("OPENMPI_SRC_PREFIX", "/usr");
     let output = debian.current_dir(project.path("")).output().unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     // Debian 12 has Open MPI 4, and Debian 13 has 5.
     assert_mentions(
         &text,
-        &[if output.status.success() { "rank 1 of 2" } else { "the feature `bindgen`" }],
+        &[if output.status.success() { "rank 1 of 2" } else { "feature `bindgen`" }],
     );
 }
 
@@ -178,7 +178,7 @@ fn full_a_cramped_container_runs_local_jobs() {
     let (project, dir) = (job_project(""), tempfile::tempdir().unwrap());
     let bundle = bundle(&project, dir.path());
     // No ssh, no home, little shared memory, and no reading of other processes.
-    let script = r#"mount -o remount,size=$1 /dev/shm; mkdir "$0/path"; ln -s "$(command -v readlink)" "$0/path"
+    let script = r#"mount -o remount,size=$1 /dev/shm; mkdir -p "$0/path"; ln -sf "$(command -v readlink)" "$0/path"
         python3 "$2" /usr/bin/env -i PATH="$0/path" "$0/bin/mpirun" -n 8 --oversubscribe "$0/bin/app""#;
     for size in ["64m", "1m"] {
         let mut container = sandbox(&[]);

@@ -11,6 +11,7 @@
 //! environment that lies over it.
 
 pub mod bluefog;
+mod bytecode;
 mod check;
 mod editable;
 mod framework;
@@ -191,7 +192,8 @@ impl Job<'_> {
             cargo.args(features.map(|feature| format!("--features=openmpi-src/{feature}")));
         }
         std::thread::scope(|scope| {
-            let packages = scope.spawn(|| self.uv.install(venv, packages));
+            let install = || self.uv.install(venv, packages);
+            let packages = scope.spawn(move || bytecode::reusing(venv, packages, install));
             Built::by(&mut cargo)?;
             packages.join().expect("the installing thread does not panic")
         })?;

@@ -85,8 +85,9 @@ pub fn python(sh: &Shell) -> Result<()> {
         };
         // This one makes the downloads.
         run("warm-up")?;
+        // The first case builds the stack too, and the others only their wheels.
         let _archives = sh.push_env("HPC_SRC_VENDOR", Store::locate()?.archives());
-        let _empty = sh.push_env("HPC_SRC_CACHE", sh.create_dir(format!("python/{name}-cache"))?);
+        let _empty = sh.push_env("HPC_SRC_CACHE", sh.create_dir("python/cache")?);
         let (first, second, again) = (run("first")?, run("second")?, run("second")?);
         let times = format!("first {first:.0} s, second {second:.1} s, again {again:.2} s");
         println!("{command:<24}{times}; first / second {:.1}", first / second);

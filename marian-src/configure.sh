@@ -13,8 +13,9 @@ if [ ! -d .git ]; then
 fi
 # A checkout's own build directory would bring its settings along.
 rm -rf build
-# Left to itself, Marian clones every submodule now, with its large test suites.
-GIT_ALLOW_PROTOCOL=none "$cmake" -S . -B build -G 'Unix Makefiles' -Wno-dev "$@"
+# Marian would now clone every submodule that the index names, with its large test suites.
+git read-tree --empty
+"$cmake" -S . -B build -G 'Unix Makefiles' -Wno-dev "$@"
 
 for macro in $macros; do
     grep -q -e "-D$macro" build/src/CMakeFiles/marian.dir/flags.make || {

@@ -11,8 +11,8 @@ use crate::steps::Step;
 ///
 /// A recipe is data: nothing runs until it is complete, and only if the store lacks its result.
 /// In any text, `{prefix}` stands for the final install directory and `{stage}` for the directory
-/// that becomes it; `{tree}` for the source; `{cc}` and `{cxx}` for the compilers; and `{library_path}` for the dependencies'
-/// library directories.
+/// that becomes it; `{tree}` for the source; `{cc}` and `{cxx}` for the compilers; and
+/// `{library_path}` for the dependencies' library directories.
 #[derive(Default)]
 pub struct Recipe {
     pub(crate) version: String,

@@ -21,6 +21,9 @@ enum Action {
         /// Such as 12h, 30d or "2 weeks"; 0 means everything
         #[arg(long, value_name = "AGE", default_value = "30d", value_parser = age)]
         older_than: Duration,
+        /// Remove downloaded archives too; without a network, no build can get them back
+        #[arg(long)]
+        archives: bool,
         /// Only list what would be removed
         #[arg(long)]
         dry_run: bool,
@@ -34,9 +37,10 @@ pub fn run(args: &Args) -> Result<()> {
     let store = Store::locate()?;
     let mut items = store.items()?;
     items.sort_by_key(|item| std::cmp::Reverse(item.last_used));
-    let Some(Action::Clean { older_than, dry_run, yes }) = args.action else {
+    let Some(Action::Clean { older_than, archives, dry_run, yes }) = args.action else {
         return list(&store, &items);
     };
+    items.retain(|item| archives || !item.is_archive());
     items.retain(|item| item.last_used.elapsed().unwrap_or_default() >= older_than);
     list(&store, &items)?;
     if items.is_empty() {

@@ -71,6 +71,10 @@ impl Origins {
             let path = vendor.join(&form.file);
             return verify(&path, form, archive).context("HPC_SRC_VENDOR").map(|()| path);
         }
+        self.fetch_into(archive, cache).inspect(|path| store::record_use(path))
+    }
+
+    fn fetch_into(&self, archive: &Archive, cache: &Path) -> Result<PathBuf> {
         // Crates that share an archive download it once.
         let first = archive.forms().next().context("the pin names no archive")?;
         let _lock = store::lock(&store::private_dir()?.join("locks").join(&first.digest))?;

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// We cannot see another machine's processes, so its holds and unfinished work count for this long.
+/// We cannot see another machine's processes, so its holds count for this long.
 const LONGEST_BUILD: Duration = Duration::from_secs(24 * 3600);
 
 /// Something in the cache that a build can make or fetch again.
@@ -22,6 +22,13 @@ pub struct Item {
     path: PathBuf,
 }
 
+impl Item {
+    /// Whether it was fetched, not built, so that a machine with no network cannot get it back.
+    pub fn is_archive(&self) -> bool {
+        self.name.starts_with("archives/")
+    }
+}
+
 /// What became of an item that was to be removed.
 #[derive(Debug, PartialEq)]
 pub enum Removal {
@@ -31,10 +38,12 @@ pub enum Removal {
     InUse,
 }
 
-/// Records that a prefix in a store was just used. A read-only store is still usable, so a failure
-/// here is no error.
-pub fn record_use(prefix: &Path) {
-    _ = files::write(&prefix.join("../../used").join(files::name(prefix)), "\n");
+/// Records that a prefix or an archive in a cache directory was just used. A read-only store is
+/// still usable, so a failure here is no error.
+pub fn record_use(item: &Path) {
+    if let Some(cache) = item.ancestors().nth(2) {
+        _ = files::write(&cache.join("used").join(files::name(item)), "\n");
+    }
 }
 
 impl Store {
@@ -79,6 +88,10 @@ impl Store {
             for path in files::list(&self.root.join(kind))? {
                 let name = files::name(&path);
                 let times = [modified(&self.root.join("used").join(name)), modified(&path)];
+                // `HPC_SRC_CACHE` may name a directory in which someone keeps logs or archives too.
+                if times[0].is_none() && !has_a_key(name) {
+                    continue;
+                }
                 let inside = if path.is_dir() {
                     // A build may finish, and take its directories away, while we look.
                     files::walk(&path, &|_| false).unwrap_or_default()
@@ -103,8 +116,7 @@ impl Store {
         let is_held = || -> Result<bool> {
             let held = self.live_holds()?;
             // Builds do not say which archives they will read.
-            let is_archive = item.name.starts_with("archives/");
-            Ok(held.iter().any(|entry| is_archive || name.starts_with(entry)))
+            Ok(held.iter().any(|entry| item.is_archive() || name.starts_with(entry)))
         };
         // With the entry's lock, a build that finds it missing waits until we have decided.
         let lock = File::open(self.root.join("locks").join(name));
@@ -121,6 +133,11 @@ impl Store {
         files::remove(&doomed)?;
         files::remove(&self.root.join("used").join(name)).map(|()| Removal::Removed)
     }
+}
+
+fn has_a_key(name: &str) -> bool {
+    let is_key = |part: &str| part.len() == 16 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.split(['-', '.']).skip(1).any(is_key)
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -1,7 +1,7 @@
 //! Jobs on more than a laptop. These need root on Debian; `cargo xtask ci --full` runs them.
 
 use hpc_build::store::Store;
-use hpc_src_command_tests::{awkward_dir, conda, file, hpc, job_project, sandbox};
+use hpc_src_command_tests::{PATCH, RSMPI, awkward_dir, conda, file, hpc, job_project, sandbox};
 use hpc_src_tests::project::{Project, checkout, run_smoke_tests};
 use hpc_src_tests::{assert_mentions, fails, succeeds};
 use std::path::{Path, PathBuf};
@@ -108,6 +108,11 @@ fn full_checked_data_moves_over_soft_roce() {
 #[ignore = "needs root, and builds the stack again; `cargo xtask ci --full` runs it"]
 fn full_a_vendored_project_builds_with_no_network() {
     let project = job_project("");
+    // As users have it, so that our own crates are vendored too.
+    project.set_dependencies(&format!(
+        "{RSMPI}\n{}",
+        PATCH.replace("path = 'CHECKOUT/mpi-sys'", "git = 'file://CHECKOUT'")
+    ));
     succeeds(&mut hpc(&project, "vendor vendored"));
     let mut build = sandbox(&[]);
     build.args([env!("CARGO"), "hpc", "run", "-n", "2", "--config", "vendored/.cargo/config.toml"]);

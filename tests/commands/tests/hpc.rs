@@ -157,7 +157,9 @@ fn vendor_feeds_an_empty_store_and_cleaning_it_breaks_no_static_program() {
     assert_mentions(&succeeds(&mut offline("cache")), &["store/zlib-1.3.1-", "iB"]);
     assert!(!succeeds(&mut offline("cache clean --older-than 1h")).contains("zlib"));
     succeeds(&mut offline("cache clean --older-than 0 --dry-run"));
-    let cleaned = succeeds(&mut offline("cache clean --older-than 0"));
+    project.write("cache/logs/job-1.log", "not ours");
+    let cleaned = succeeds(&mut offline("cache clean --older-than 0 --archives"));
+    assert!(project.path("cache/logs/job-1.log").exists());
     assert!(cleaned.find("`shared`").unwrap() < cleaned.find("freed").unwrap(), "{cleaned}");
     assert_eq!(fs::read_dir(project.path("cache/store")).unwrap().count(), 0);
     assert_mentions(&succeeds(&mut Command::new(project.path("target/debug/app"))), &["bound 13"]);

@@ -4,7 +4,7 @@ set -eu
 stage=$1 prefix=$2 version=$3
 mkdir -p "$stage/bin" "$stage/lib/pkgconfig" "$stage/include/marian"
 find build -maxdepth 1 -type f -perm -u+x \( -name 'marian*' -o -name 'spm_*' \) -exec cp -t "$stage/bin" {} +
-find build -name 'lib*.a' -exec cp -t "$stage/lib" {} +
+find build -name 'lib*.a' -exec cp {} "$stage/lib" \;
 
 # Some headers are generated into the build directory.
 for dir in src build/src; do

@@ -20,8 +20,9 @@ pub fn patch(package: &str, checkout: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Only the package goes on the path: the rest of a checkout would shadow its metadata, and `test`.
 fn link(package: &str, venv: &Python) -> PathBuf {
-    venv.site.join(format!("hpc-src/{package}-checkout"))
+    venv.site.join(format!("{package}-editable/{package}"))
 }
 
 /// Each installed extension, and its place in the checkout.
@@ -37,7 +38,7 @@ fn extensions(package: &str, checkout: &Path, venv: &Python) -> Vec<(PathBuf, Pa
 pub fn is_current(package: &str, checkout: Option<&Path>, venv: &Python) -> bool {
     let has_extensions =
         |checkout| extensions(package, checkout, venv).iter().all(|(_, copy)| copy.exists());
-    link(package, venv).read_link().ok().as_deref() == checkout
+    link(package, venv).read_link().ok() == checkout.map(|checkout| checkout.join(package))
         && checkout.is_none_or(has_extensions)
 }
 
@@ -46,7 +47,7 @@ pub fn point(package: &str, checkout: Option<&Path>, venv: &Python, mpi_lib: &Pa
     let (link, hook) = (link(package, venv), venv.site.join(format!("{package}-editable.pth")));
     let Some(checkout) = checkout else {
         remove_file(&hook)?;
-        return remove_tree(&link);
+        return remove_tree(&hook.with_extension(""));
     };
     for (installed, copy) in extensions(package, checkout, venv) {
         // Renamed into place, since a running job may have the old one mapped.
@@ -55,12 +56,13 @@ pub fn point(package: &str, checkout: Option<&Path>, venv: &Python, mpi_lib: &Pa
         bundle::set_run_path(&next, variables::searchable(mpi_lib)?)?;
         fs::rename(next, copy)?;
     }
-    replace_link(checkout, &link)?;
+    fs::create_dir_all(hook.with_extension(""))?;
+    replace_link(&checkout.join(package), &link)?;
     // Ahead of the wheel's own files, and only for as long as that is installed.
     let line = format!(
         "import os, sys, sysconfig; site = sysconfig.get_path('purelib'); \
          os.path.exists(site + '/{package}/__init__.py') and \
-         sys.path.insert(0, os.path.realpath(site + '/hpc-src/{package}-checkout'))\n"
+         sys.path.insert(0, site + '/{package}-editable')\n"
     );
     Ok(fs::write(hook, line)?)
 }

@@ -168,7 +168,7 @@ fn full_the_users_older_torch_is_used_and_an_upgrade_rebuilds() {
     let after = place.files();
     let after: std::collections::HashSet<&str> = after.lines().collect();
     assert_eq!(before.lines().find(|file| !after.contains(file)), None);
-    assert!(!place.sh("horovod", "pip list").contains("tensorflow"));
+    assert!(!place.sh("horovod", "python -m pip list").contains("tensorflow"));
     place.trains("torch", "");
 
     place.install("torch==2.16.0");

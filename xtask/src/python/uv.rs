@@ -173,11 +173,11 @@ mod tests {
 
     #[test]
     fn pips_index_settings_carry_over() {
-        let listing = ":env:.index-url='https://a/simple'\nglobal.index-url='https://b/simple'\n\
-                       global.extra-index-url='\\nhttps://c\\nhttps://d'\nglobal.timeout='5'\n";
+        let listing = ":env:.index-url='https://a.invalid/simple'\nglobal.index-url='https://b.invalid/simple'\n\
+                       global.extra-index-url='\\nhttps://c.invalid\\nhttps://d.invalid'\nglobal.timeout='5'\n";
         let expected = [
-            ("UV_DEFAULT_INDEX", "https://a/simple"),
-            ("UV_EXTRA_INDEX_URL", "https://c https://d"),
+            ("UV_DEFAULT_INDEX", "https://a.invalid/simple"),
+            ("UV_EXTRA_INDEX_URL", "https://c.invalid https://d.invalid"),
         ];
         assert_eq!(for_uv(listing), expected.map(|(name, value)| (name, value.to_owned())));
     }

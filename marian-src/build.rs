@@ -3,15 +3,13 @@
 
 mod options;
 
+use guessmarian::PROGRAMS;
 use hpc_build::{Files, Make, Run, setting};
 use options::Options;
 
-const PROGRAMS: [&str; 5] =
-    ["marian", "marian-decoder", "marian-scorer", "marian-vocab", "marian-conv"];
-
 fn main() {
     hpc_build::run(|recipe| {
-        recipe.expect_files(PROGRAMS.map(|name| format!("bin/{name}")));
+        recipe.expect_files(PROGRAMS.map(|(name, _)| format!("bin/{name}")));
         if recipe.is_skipped() || setting("MARIAN_SRC_PREFIX")?.is_some() {
             return Ok(());
         }

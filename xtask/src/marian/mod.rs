@@ -117,13 +117,12 @@ fn write_launchers(dir: &Path) -> Result<()> {
         .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=x86-64")
         .arg("--target-dir=target/guessmarian");
     let built = Built::by(&mut cargo)?;
-    let launcher = built.programs.first().context("Cargo built no launcher")?;
+    let launcher = fs::read(built.programs.first().context("Cargo built no launcher")?)?;
     let stage = tempfile::Builder::new().prefix(".incoming-").tempdir_in(dir)?;
     fs::create_dir(stage.path().join("bin"))?;
     for (program, _) in PROGRAMS {
         let name = format!("guess{program}");
-        fs::write(stage.path().join(&name), fs::read(launcher)?)?;
-        make_executable(&stage.path().join(&name))?;
+        write_program(&stage.path().join(&name), &launcher)?;
         fs::rename(stage.path().join(&name), dir.join(&name))?;
         fs::os::unix::fs::symlink(format!("../{name}"), stage.path().join("bin").join(program))?;
     }
@@ -134,6 +133,7 @@ fn write_launchers(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn make_executable(file: &Path) -> Result<()> {
+fn write_program(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(file, contents)?;
     Ok(fs::set_permissions(file, std::fs::Permissions::from_mode(0o755))?)
 }

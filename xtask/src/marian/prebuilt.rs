@@ -36,8 +36,7 @@ pub fn install(named: Option<&Path>, stage: &Path) -> Result<()> {
              exec \"$python\" -I -S -B \"${{self%/bin/*}}/lib/run_marian.py\" {subcommand} \"$@\"\n",
             sh_quote(&python)
         );
-        fs::write(stage.join("bin").join(program), script)?;
-        super::make_executable(&stage.join("bin").join(program))?;
+        super::write_program(&stage.join("bin").join(program), script)?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 /// uv does not read pip's settings, and clusters name their mirrors there.
 const PIP_SETTINGS: [(&str, &str); 4] = [
@@ -114,7 +114,7 @@ impl Uv {
 
 fn run(uv: &mut Command, input: &str) -> Result<Vec<u8>> {
     uv.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    if is_ignoring_interruptions() {
+    if IGNORING_INTERRUPTIONS.is_completed() {
         // uv handles Ctrl-C itself, so it must be out of the terminal's reach.
         std::os::unix::process::CommandExt::process_group(uv, 0);
     }
@@ -127,20 +127,16 @@ fn run(uv: &mut Command, input: &str) -> Result<Vec<u8>> {
     Ok(written.map(|()| output.stdout)?)
 }
 
-static IGNORING_INTERRUPTIONS: OnceLock<()> = OnceLock::new();
+static IGNORING_INTERRUPTIONS: Once = Once::new();
 
 /// For the rest of this process, and for the installs that it starts.
 pub fn ignore_interruptions() {
-    IGNORING_INTERRUPTIONS.get_or_init(|| {
+    IGNORING_INTERRUPTIONS.call_once(|| {
         for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
             // SAFETY: ignoring a signal runs no code of ours.
             unsafe { libc::signal(signal, libc::SIG_IGN) };
         }
     });
-}
-
-fn is_ignoring_interruptions() -> bool {
-    IGNORING_INTERRUPTIONS.get().is_some()
 }
 
 fn pip_settings() -> Vec<(&'static str, String)> {

@@ -143,7 +143,7 @@ impl Build<'_> {
             match patch.apply(&site.tree) {
                 // Another release may have fixed it in another way.
                 Err(error) if !site.pinned => cargo::warn(format_args!("skipped a patch: {error}")),
-                result => files::backdate_path(&result?)?,
+                result => result?.iter().try_for_each(|file| files::backdate_path(file))?,
             }
         }
         self.recipe.steps.iter().try_for_each(|step| step.run(site))?;

@@ -8,7 +8,7 @@ use std::path::Path;
 pub struct Error(String);
 
 /// The engine's result type.
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// An error with this message.

@@ -13,7 +13,7 @@ pub fn patch(package: &str, checkout: &Path) -> Result<()> {
     let patches = patch::read_all(&xtask::checkout().join(format!("python/{package}-src")))?;
     for patch in patches.iter().filter(|patch| !patch.is_in(checkout)) {
         match patch.apply(checkout) {
-            Ok(file) => status("Patched", file.display()),
+            Ok(files) => files.iter().for_each(|file| status("Patched", file.display())),
             Err(error) => eprintln!("warning: skipped a patch: {error}"),
         }
     }

@@ -1,0 +1,1 @@
+//! Collectives, reductions and one-sided calls.

@@ -1,0 +1,1 @@
+//! Which hosts, cores and interfaces a job uses.

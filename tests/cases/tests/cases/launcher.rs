@@ -1,0 +1,1 @@
+//! The launcher's streams, limits and clean-up.

@@ -130,10 +130,10 @@ impl Build<'_> {
             let fix = likely_fix(&error.to_string());
             Error::new(format!("{error}\n  log: {}\n  likely fix: {fix}", log.path.display()))
         })?;
-        files::remove(&site.resumable)?;
+        store::discard(&site.resumable)?;
         // The log of a finished build is megabytes of compiler commands that nobody needs.
         if env::text("HPC_SRC_MERGE")?.is_none() {
-            files::remove(&log.path)?;
+            store::discard(&log.path)?;
         }
         Ok(())
     }

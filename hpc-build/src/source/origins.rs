@@ -136,6 +136,7 @@ impl Origins {
         };
         let result = result
             .and_then(|()| verify(&file, form, archive))
+            .and_then(|()| store::record_making(&kept))
             .and_then(|()| files::rename(&file, &kept));
         files::remove(&incoming)?;
         result.map(|()| kept)

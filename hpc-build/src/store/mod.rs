@@ -6,9 +6,10 @@
 //! <cache>/bytecode/                          compiled Python
 //! <cache>/staging/                           prefixes on their way in
 //! <cache>/resumable/<entry>/                 slow objects of an unfinished build
-//! <cache>/used/<entry>                       touched on each use
-//! <cache>/held/<user>-<host>.<pid>           the entries that a running Cargo needs
-//! <cache>/locks/<entry>, logs/<entry>.log
+//! <cache>/logs/<entry>.log
+//! <cache>/.hpc-src/made/<kind>/<name>        one for each of the above; touched on each use
+//! <cache>/.hpc-src/held/<user>-<host>.<pid>  the entries that a running Cargo needs
+//! <cache>/.hpc-src/locks/<entry>
 //! ```
 
 mod location;
@@ -20,7 +21,11 @@ pub use location::private_dir;
 pub(crate) use location::user_on_host;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-pub use upkeep::{Item, Removal, record_use};
+pub(crate) use upkeep::discard;
+pub use upkeep::{Item, Removal, record_making, record_use};
+
+/// The store's own records, under a name that nothing else in the cache directory has.
+const RECORDS: &str = ".hpc-src";
 
 /// The file that Cargo watches, so that it notices a deleted store.
 pub(crate) const MARKER: &str = ".hpc-src/complete";
@@ -72,6 +77,10 @@ impl Store {
         self.root.join("archives")
     }
 
+    fn records(&self) -> PathBuf {
+        self.root.join(RECORDS)
+    }
+
     pub(crate) fn entry(&self, name: String) -> Entry<'_> {
         Entry { store: self, prefix: self.root.join("store").join(&name), name }
     }
@@ -97,14 +106,17 @@ impl Entry<'_> {
         let root_id = &crate::digest::of_text(&self.store.root.to_string_lossy())?[..8];
         let local_name = format!("{}-{root_id}", self.name);
         let local_lock = lock(&private.join("locks").join(&local_name))?;
-        let shared_lock = lock(&self.store.root.join("locks").join(&self.name))
+        let shared_lock = lock(&self.store.records().join("locks").join(&self.name))
             .context("the store is not writable; set HPC_SRC_CACHE to a directory that is")?;
         let staging_name = format!("{}-{}", self.name, user_on_host()?);
-        Ok(Claim {
+        let claim = Claim {
             scratch: fresh_dir(&private.join("build"), &local_name)?,
             destdir: fresh_dir(&self.store.root.join("staging"), &staging_name)?,
             _locks: [local_lock, shared_lock],
-        })
+        };
+        let made = [&self.prefix, &claim.destdir, &self.log_path(), &self.resumable_dir()];
+        made.into_iter().try_for_each(|item| record_making(item))?;
+        Ok(claim)
     }
 
     pub fn publish(&self, staged: &Path) -> Result {
@@ -123,7 +135,7 @@ impl Entry<'_> {
 impl Drop for Claim {
     fn drop(&mut self) {
         _ = files::remove(&self.scratch);
-        _ = files::remove(&self.destdir);
+        _ = discard(&self.destdir);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Recording what is in use, and removing what is not.
 
-use super::{Store, temporary_name, user_on_host};
+use super::{RECORDS, Store, temporary_name, user_on_host};
 use crate::error::{Context, Result};
 use crate::files;
 use std::fs::{File, OpenOptions, TryLockError};
@@ -38,12 +38,30 @@ pub enum Removal {
     InUse,
 }
 
-/// Records that a prefix or an archive in a cache directory was just used. A read-only store is
-/// still usable, so a failure here is no error.
+/// The file that says that we made `<cache>/<kind>/<name>`. Its time is the item's last use.
+fn record_of(item: &Path) -> PathBuf {
+    let kind = item.parent().unwrap_or(item);
+    kind.with_file_name(RECORDS).join("made").join(files::name(kind)).join(files::name(item))
+}
+
+/// Records that we are making `<cache>/<kind>/<name>`. The cache may be a directory in which
+/// someone keeps other things, so nothing without such a record is ever cleaned.
+pub fn record_making(item: &Path) -> Result {
+    files::write(&record_of(item), "\n")
+}
+
+/// Records that an item of ours was just used. A read-only store is still usable, so a failure
+/// here is no error.
 pub fn record_use(item: &Path) {
-    if let Some(cache) = item.ancestors().nth(2) {
-        _ = files::write(&cache.join("used").join(files::name(item)), "\n");
+    if record_of(item).exists() {
+        _ = record_making(item);
     }
+}
+
+/// Removes an item and its record.
+pub(crate) fn discard(item: &Path) -> Result {
+    files::remove(item)?;
+    files::remove(&record_of(item))
 }
 
 impl Store {
@@ -53,7 +71,7 @@ impl Store {
         let names: String = prefixes.map(|prefix| format!("{}\n", files::name(prefix))).collect();
         let record = || {
             let cargo = std::os::unix::process::parent_id();
-            let path = self.root.join(format!("held/{}.{cargo}", user_on_host()?));
+            let path = self.records().join(format!("held/{}.{cargo}", user_on_host()?));
             if !path.exists() {
                 self.live_holds()?;
                 files::create_parent(&path)?;
@@ -67,7 +85,7 @@ impl Store {
     /// The names that running builds hold. Clears away the records of those that have ended.
     fn live_holds(&self) -> Result<Vec<String>> {
         let (here, mut names) = (format!("{}.", user_on_host()?), Vec::new());
-        for record in files::list(&self.root.join("held"))? {
+        for record in files::list(&self.records().join("held"))? {
             let is_live = match files::name(&record).strip_prefix(&here) {
                 Some(process) => is_running(process),
                 None => is_recent(&record),
@@ -84,28 +102,20 @@ impl Store {
     /// Prefixes, archives, and what failed builds left.
     pub fn items(&self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for kind in ["store", "archives", super::BYTECODE, "resumable", "staging", "logs"] {
-            for path in files::list(&self.root.join(kind))? {
-                let name = files::name(&path);
-                let times = [modified(&self.root.join("used").join(name)), modified(&path)];
-                // `HPC_SRC_CACHE` may name a directory in which someone keeps logs or archives too.
-                if times[0].is_none() && !has_a_key(name) {
-                    continue;
-                }
-                let inside = if path.is_dir() {
-                    // A build may finish, and take its directories away, while we look.
-                    files::walk(&path, &|_| false).unwrap_or_default()
-                } else {
-                    vec![path.clone()]
-                };
-                let sizes = inside.iter().filter_map(|file| file.symlink_metadata().ok());
-                items.push(Item {
-                    name: format!("{kind}/{name}"),
-                    bytes: sizes.map(|file| file.len()).sum(),
-                    last_used: times.into_iter().flatten().max().unwrap_or(SystemTime::now()),
-                    path,
-                });
-            }
+        for record in files::glob(&self.records(), "made/*/*")? {
+            let kind = files::name(record.parent().unwrap_or(&record));
+            let name = format!("{kind}/{}", files::name(&record));
+            let path = self.root.join(&name);
+            let inside = match path.symlink_metadata() {
+                // A build may finish, and take its directories away, while we look.
+                Ok(found) if found.is_dir() => files::walk(&path, &|_| false).unwrap_or_default(),
+                Ok(_) => vec![path.clone()],
+                Err(_) => continue,
+            };
+            let sizes = inside.iter().filter_map(|file| file.symlink_metadata().ok());
+            let bytes = sizes.map(|file| file.len()).sum();
+            let last_used = modified(&record).unwrap_or(SystemTime::now());
+            items.push(Item { name, bytes, last_used, path });
         }
         Ok(items)
     }
@@ -119,25 +129,23 @@ impl Store {
             Ok(held.iter().any(|entry| item.is_archive() || name.starts_with(entry)))
         };
         // With the entry's lock, a build that finds it missing waits until we have decided.
-        let lock = File::open(self.root.join("locks").join(name));
+        let lock = File::open(self.records().join("locks").join(name));
         let is_locked = |lock: &File| matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
         if lock.as_ref().is_ok_and(is_locked) || is_held()? {
             return Ok(Removal::InUse);
         }
         // Moved first, so that no build ever sees half of a prefix.
         let doomed = temporary_name(&self.root.join("staging").join(name))?;
+        record_making(&doomed)?;
         files::rename(&item.path, &doomed)?;
         if is_held()? {
-            return files::rename(&doomed, &item.path).map(|()| Removal::InUse);
+            files::rename(&doomed, &item.path)?;
+            return discard(&doomed).map(|()| Removal::InUse);
         }
-        files::remove(&doomed)?;
-        files::remove(&self.root.join("used").join(name)).map(|()| Removal::Removed)
+        // Not `discard`: a build that did not wait for the lock may have made it again.
+        files::remove(&record_of(&item.path))?;
+        discard(&doomed).map(|()| Removal::Removed)
     }
-}
-
-fn has_a_key(name: &str) -> bool {
-    let is_key = |part: &str| part.len() == 16 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    name.split(['-', '.']).skip(1).any(is_key)
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -157,11 +157,19 @@ fn vendor_feeds_an_empty_store_and_cleaning_it_breaks_no_static_program() {
     assert_mentions(&succeeds(&mut offline("cache")), &["store/zlib-1.3.1-", "iB"]);
     assert!(!succeeds(&mut offline("cache clean --older-than 1h")).contains("zlib"));
     succeeds(&mut offline("cache clean --older-than 0 --dry-run"));
-    project.write("cache/logs/job-1.log", "not ours");
+    let not_ours = [
+        "cache/logs/train-1704067200123456.log",
+        "cache/store/model-9f86d081884c7d65/weights",
+        "cache/staging/zlib-1.3.1-0123456789abcdef/notes",
+        "cache/archives/data.tar",
+        "cache/used/data.tar",
+        "cache/held/0-queue.1",
+    ];
+    not_ours.iter().for_each(|file| project.write(file, "not ours"));
     let cleaned = succeeds(&mut offline("cache clean --older-than 0 --archives"));
-    assert!(project.path("cache/logs/job-1.log").exists());
+    not_ours.iter().for_each(|file| assert!(project.path(file).exists(), "{file}"));
     assert!(cleaned.find("`shared`").unwrap() < cleaned.find("freed").unwrap(), "{cleaned}");
-    assert_eq!(fs::read_dir(project.path("cache/store")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(project.path("cache/store")).unwrap().count(), 1);
     assert_mentions(&succeeds(&mut Command::new(project.path("target/debug/app"))), &["bound 13"]);
     assert_mentions(&bundle(), &["zlib 1.3.1: compile"]);
 

@@ -2,7 +2,7 @@
 
 use super::interpreter::Python;
 use anyhow::Result;
-use hpc_build::store::{BYTECODE, Store};
+use hpc_build::store::{self, BYTECODE, Store};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use xshell::{Shell, cmd};
 
@@ -21,6 +21,7 @@ pub fn reusing(
     sh.change_dir(&venv.site);
     if archive.exists() {
         cmd!(sh, "tar -xf {archive}").quiet().run()?;
+        store::record_use(&archive);
         return install();
     }
     install()?;
@@ -29,5 +30,6 @@ pub fn reusing(
         tempfile::NamedTempFile::new_in(dir)?,
     );
     cmd!(sh, "tar -T - -cf").arg(partial.path()).stdin(compiled).quiet().run()?;
+    store::record_making(&archive)?;
     Ok(partial.persist(archive).map(drop)?)
 }

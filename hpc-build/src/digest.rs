@@ -11,11 +11,13 @@ fn first_word(output: &str) -> String {
     output.split(' ').next().unwrap_or_default().to_owned()
 }
 
+/// In lower-case hexadecimal, as all of these are.
 pub fn of_file(path: &Path) -> Result<String> {
     let file = File::open(path).cannot("open", path)?;
     Ok(first_word(&capture(Command::new("sha256sum").stdin(file))?))
 }
 
+/// The digest of a text.
 pub fn of_text(text: &str) -> Result<String> {
     Ok(first_word(&capture_with_input(&mut Command::new("sha256sum"), text)?))
 }

@@ -22,7 +22,7 @@ mod builder;
 mod cargo;
 mod check;
 pub mod cuda;
-mod digest;
+pub mod digest;
 mod driver;
 mod env;
 mod error;

@@ -14,9 +14,8 @@ MAX_BYTES = 4 << 30
 
 
 def request_for(url: str) -> urllib.request.Request:
-    parts = urllib.parse.urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
-    request = urllib.request.Request(parts._replace(netloc=host).geturl())
+    login = os.environ["HPC_SRC_LOGIN"]
+    request = urllib.request.Request(url)
     request.add_header("User-Agent", "hpc-src")
     if login:
         token = base64.b64encode(urllib.parse.unquote_to_bytes(login)).decode()

@@ -2,6 +2,7 @@
 
 mod debian;
 pub(crate) mod git;
+mod mirror;
 mod origins;
 pub mod patch;
 mod pin;

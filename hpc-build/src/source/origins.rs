@@ -1,5 +1,6 @@
 //! Getting a verified archive: from the vendor directory, the cache, or an origin.
 
+use super::mirror::Mirror;
 use super::{Archive, Form, debian, git};
 use crate::error::{Context, Error, Result, bail};
 use crate::log::capture;
@@ -25,7 +26,7 @@ const ORIGINS: [(&str, Origin); 4] = [
 /// The places that the user lets us ask for an archive.
 pub struct Origins {
     vendor: Option<PathBuf>,
-    mirror: Option<String>,
+    mirror: Option<Mirror>,
     allowed: Vec<Origin>,
 }
 
@@ -36,14 +37,7 @@ impl Origins {
         if let Some(dir) = vendor.as_ref().filter(|dir| !dir.is_dir()) {
             bail!("HPC_SRC_VENDOR={} is not a directory", dir.display());
         }
-        let mirror = env::text("HPC_SRC_MIRROR")?;
-        let is_url =
-            |url: &str| ["http://", "https://", "file://"].iter().any(|s| url.starts_with(s));
-        if mirror.as_ref().is_some_and(|url| !is_url(&url.to_lowercase())) {
-            bail!(
-                "HPC_SRC_MIRROR must start with https://, http:// or file://; for a directory, use HPC_SRC_VENDOR"
-            );
-        }
+        let mirror = Mirror::from_env()?;
         let mut allowed = match env::text("HPC_SRC_ORIGINS")? {
             Some(list) => parse_origins(&list)?,
             None => ORIGINS.map(|(_, origin)| origin).into(),
@@ -66,12 +60,20 @@ impl Origins {
     /// The path of a verified copy of `archive`. Downloads go into `cache`.
     pub fn fetch(&self, archive: &Archive, cache: &Path) -> Result<PathBuf> {
         if let Some(vendor) = &self.vendor
-            && let Some(form) = archive.forms().find(|form| vendor.join(&form.file).exists())
+            && let Some(path) = Self::find_in(archive, vendor).context("HPC_SRC_VENDOR")?
         {
-            let path = vendor.join(&form.file);
-            return verify(&path, form, archive).context("HPC_SRC_VENDOR").map(|()| path);
+            return Ok(path);
         }
         self.fetch_into(archive, cache).inspect(|path| store::record_use(path))
+    }
+
+    /// The verified copy of `archive` in `dir`. A file with its name and other contents is an error.
+    pub fn find_in(archive: &Archive, dir: &Path) -> Result<Option<PathBuf>> {
+        let Some(form) = archive.forms().find(|form| dir.join(&form.file).exists()) else {
+            return Ok(None);
+        };
+        let path = dir.join(&form.file);
+        verify(&path, form, archive).map(|()| Some(path))
     }
 
     fn fetch_into(&self, archive: &Archive, cache: &Path) -> Result<PathBuf> {
@@ -124,15 +126,14 @@ impl Origins {
         let incoming =
             store::fresh_dir(cache, &format!(".{}.{}", form.file, store::user_on_host()?))?;
         let file = incoming.join(&form.file);
-        let mirror = self.mirror.as_deref().unwrap_or_default().trim_end_matches('/');
         let result = match origin {
-            Origin::Mirror => http(&format!("{mirror}/{}", form.file.replace('+', "%2B")), &file),
+            Origin::Mirror => self.mirror.iter().try_for_each(|mirror| http(&mirror.url_of(&form.file), mirror.login.as_deref(), &file)),
             Origin::Debian => debian::download(&form.locator, &incoming),
             Origin::Pypi => pip(form, &incoming),
             Origin::Upstream if archive.git.is_some() => {
                 git::download(&form.locator, &form.digest, archive.submodules.as_deref(), &file)
             }
-            Origin::Upstream => http(&form.locator, &file),
+            Origin::Upstream => http(&form.locator, None, &file),
         };
         let result = result
             .and_then(|()| verify(&file, form, archive))
@@ -217,10 +218,11 @@ fn verify(path: &Path, form: &Form, archive: &Archive) -> Result {
 
 /// Python's client honours proxies and the system's trust store. A Rust one with TLS would add
 /// 20 CPU-seconds to every project's first build, download or not.
-fn http(url: &str, file: &Path) -> Result {
+fn http(url: &str, login: Option<&str>, file: &Path) -> Result {
     let mut python = Command::new("python3");
-    // In the environment, a password in the URL stays out of process lists and error reports.
+    // In the environment, a password stays out of process lists and error reports.
     python.args(["-I", "-c", include_str!("download.py")]).arg(file).env("HPC_SRC_URL", url);
+    python.env("HPC_SRC_LOGIN", login.unwrap_or_default());
     capture(&mut python).map(drop)
 }
 

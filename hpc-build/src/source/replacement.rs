@@ -17,6 +17,13 @@ pub enum Replacement {
 impl Replacement {
     pub fn from_env(variable: &str, origins: &Origins) -> Result<Option<Self>> {
         let Some(value) = env::text(variable)? else { return Ok(None) };
+        let login = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
+        if login.is_some_and(|(login, _)| login.split('/').next().is_some_and(has_password)) {
+            bail!(
+                "{variable} has a password, which Cargo would keep in `target` for all to read. \
+                 Leave it out, and let a git credential helper supply it."
+            );
+        }
         if let Some(location) = value.strip_prefix("git+") {
             return git_revision(location, origins).context(variable).map(Some);
         }
@@ -57,6 +64,10 @@ impl Replacement {
         }
         files::backdate_tree(dir).map(|()| dir.to_owned())
     }
+}
+
+fn has_password(login: &str) -> bool {
+    login.split('@').next().is_some_and(|first| first.contains(':'))
 }
 
 /// Everything but history and the leftovers of a build in that tree, relative to `dir`.

@@ -64,6 +64,23 @@ fn retries_are_bounded_and_a_password_is_not_shown() {
 }
 
 #[test]
+fn an_unescaped_password_is_sent_and_reaches_no_message_nor_cargo() {
+    let fixture = Fixture::new();
+    let server = Server::start(vec![response(404, 0, b""), whole(&fixture)]);
+    let url = server.url.replace("//", "//me:top/se#cr?et@");
+    let report = from_mirror(&fixture, &url).fails(&["404", &server.url]);
+    assert!(["top/", "se#", "?et"].iter().all(|part| !report.contains(part)), "{report}");
+    // Cargo writes the value of each variable that it watches into `target`.
+    assert!(!from_mirror(&fixture, &url).succeeds().directives.contains("HPC_SRC_MIRROR"));
+    assert!(server.requests()[1].contains("Basic bWU6dG9wL3NlI2NyP2V0"));
+    assert_eq!(fixture.sh("grep -rl 'se#cr' . || true"), "");
+
+    let source = format!("git+{url}/tiny.git#main");
+    let report = fixture.script().set("TINY_SRC_SOURCE", source).fails(&["credential helper"]);
+    assert!(!report.contains("top/"), "{report}");
+}
+
+#[test]
 fn an_error_page_is_never_kept_or_built() {
     let fixture = Fixture::new();
     let server = Server::start(vec![response(200, 18, b"<html>Login</html>")]);

@@ -2,6 +2,7 @@
 
 pub mod bundle;
 pub mod cargo;
+pub mod cargo_config;
 pub mod gpu;
 pub mod own_dir;
 mod progress;

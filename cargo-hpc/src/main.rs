@@ -2,7 +2,8 @@
 
 mod commands;
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::{bundle, cache, doctor, env, run, vendor};
 
 #[derive(Parser)]
@@ -30,13 +31,25 @@ enum Command {
 }
 
 fn main() -> std::process::ExitCode {
-    let Cargo::Hpc(command) = Cargo::parse();
-    cargo_hpc::cargo::exit_code(match command {
+    cargo_hpc::cargo::exit_code(dispatch())
+}
+
+fn dispatch() -> Result<()> {
+    let matches = Cargo::command().get_matches();
+    let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
+    let settings = levels.filter_map(|level| level.try_get_many::<String>("config").ok()?).last();
+    // SAFETY: no thread has been started.
+    unsafe {
+        cargo_hpc::cargo_config::adopt(&Vec::from_iter(settings.into_iter().flatten().cloned()))?
+    };
+
+    let Cargo::Hpc(command) = Cargo::from_arg_matches(&matches)?;
+    match command {
         Command::Run(args) => run::run(args),
         Command::Env(args) => env::run(&args),
         Command::Bundle(args) => bundle::run(&args),
         Command::Vendor(args) => vendor::run(&args),
         Command::Cache(args) => cache::run(&args),
         Command::Doctor => doctor::run(),
-    })
+    }
 }

@@ -10,6 +10,9 @@ use std::time::Duration;
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
+    /// A Cargo setting, or a file of them, that names the store
+    #[arg(long, value_name = "KEY=VALUE|PATH", global = true)]
+    config: Vec<String>,
 }
 
 #[derive(clap::Subcommand)]

@@ -7,15 +7,16 @@
 
 mod contents;
 mod patchelf;
+mod update;
 
-use crate::own_dir::{self, FORMAT};
-use anyhow::{Result, bail};
+use crate::own_dir;
+use anyhow::Result;
 pub use contents::Contents;
 use contents::Entry;
 use fs_err as fs;
 use patchelf::Patchelf;
 pub use patchelf::pin as patchelf_pin;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -32,33 +33,17 @@ pub fn claim(dir: &Path) -> Result<Vec<String>> {
     own_dir::claim(dir, MARKER, "cargo hpc bundle")
 }
 
-/// Writes a bundle in place of the one in `dir`. Files that someone has added there stay.
+/// Writes a bundle over the one in `dir`. What someone has added, edited or bundled there stays.
 pub fn write(contents: &Contents, dir: &Path) -> Result<()> {
-    let old: BTreeSet<String> = claim(dir)?.into_iter().collect();
-    let new: BTreeSet<String> = contents.entries.keys().cloned().collect();
-    if let Some(taken) = new.difference(&old).find(|name| dir.join(name).symlink_metadata().is_ok())
-    {
-        bail!("{} is in the way, and is not part of the bundle", dir.join(taken).display());
-    }
+    let old = claim(dir)?.into_iter().collect();
     // Everything that can fail happens before the old bundle is touched.
     let incoming = dir.join(INCOMING);
     if incoming.exists() {
         fs::remove_dir_all(&incoming)?;
     }
-    fill(contents, &incoming)?;
-
-    record(dir, old.union(&new))?;
-    for name in &new {
-        create_parent(&dir.join(name))?;
-        fs::rename(incoming.join(name), dir.join(name))?;
-    }
-    for stale in old.difference(&new).map(|name| dir.join(name)) {
-        if stale.symlink_metadata().is_ok() {
-            fs::remove_file(stale)?;
-        }
-    }
-    fs::remove_dir_all(incoming)?;
-    record(dir, &new)
+    let new = contents.entries.keys().cloned().collect();
+    let result = fill(contents, &incoming).and_then(|()| update::apply(dir, &old, &incoming, &new));
+    result.and(fs::remove_dir_all(incoming).map_err(Into::into))
 }
 
 /// Makes an ELF file look for its libraries in `dirs` alone.
@@ -91,13 +76,6 @@ fn fill(contents: &Contents, dir: &Path) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn record<'a>(dir: &Path, names: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    let lines: String = names.into_iter().map(|name| format!("{name}\n")).collect();
-    let next = dir.join(format!("{MARKER}.next"));
-    fs::write(&next, format!("{FORMAT}\n{lines}"))?;
-    Ok(fs::rename(next, dir.join(MARKER))?)
 }
 
 fn create_parent(path: &Path) -> Result<()> {

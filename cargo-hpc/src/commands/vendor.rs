@@ -1,13 +1,17 @@
 //! `cargo hpc vendor`: all that a build with no network reads.
 
 use super::selection::Package;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cargo_hpc::{bundle, cargo};
 use fs_err as fs;
+use hpc_build::digest;
 use hpc_build::source::{Archive, Origins, Pin};
 use hpc_build::store::Store;
+use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use toml_edit::{DocumentMut, TableLike};
+use walkdir::WalkDir;
 
 const HEADING: &str =
     "# Written by `cargo hpc vendor`. Build with `cargo build --config <this file>`.\n";
@@ -28,7 +32,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (crates, config) = (args.dir.join("crates"), args.dir.join(".cargo/config.toml"));
-    let is_ours = fs::read_to_string(&config).is_ok_and(|text| text.starts_with(HEADING));
+    let is_ours = fs::read_to_string(&config).is_ok_and(|text| text.contains(HEADING.trim_end()));
     if let Some(taken) = [&crates, &config].into_iter().find(|path| !is_ours && path.exists()) {
         bail!("{} is in the way, and `cargo hpc vendor` did not write it", taken.display());
     }
@@ -36,22 +40,29 @@ pub fn run(args: &Args) -> Result<()> {
     if cfg!(target_arch = "x86_64") {
         archives.extend(bundle::patchelf_pin()?.wheels);
     }
+    require_unedited(&crates)?;
+    let mut missing = Vec::new();
+    for archive in &archives {
+        let found = Origins::find_in(archive, &args.dir);
+        let found = found.context("a file has an archive's name; move it away")?;
+        missing.extend(found.is_none().then_some(archive));
+    }
 
     fs::create_dir_all(args.dir.join(".cargo"))?;
     if !is_ours {
-        fs::write(&config, HEADING)?;
+        fs::write(&config, format!("{HEADING}{SETTINGS}"))?;
     }
     let (mut origins, cache) = (Origins::from_env()?, Store::locate()?.archives());
     if args.package.offline {
         origins.go_offline();
     }
-    for archive in &archives {
+    for archive in missing {
         let file = origins.fetch(archive, &cache)?;
         let name = file.file_name().unwrap_or_default();
         cargo_hpc::status("Vendoring", name.display());
-        let partial = args.dir.join(".partial");
+        let partial = tempfile::NamedTempFile::new_in(&args.dir)?;
         fs::copy(&file, &partial)?;
-        fs::rename(partial, args.dir.join(name))?;
+        partial.persist(args.dir.join(name))?;
     }
 
     // Cargo prints the settings that select the copies, with the directory as it was given.
@@ -63,8 +74,52 @@ pub fn run(args: &Args) -> Result<()> {
         false => format!("{line}\n"),
     };
     let sources: String = sources.lines().map(relative).collect();
-    fs::write(&config, format!("{HEADING}{SETTINGS}\n{sources}"))?;
+    let settings = fs::read_to_string(&config)?.parse();
+    let mut settings: DocumentMut = settings.with_context(|| config.display().to_string())?;
+    let needed: DocumentMut = format!("{SETTINGS}\n{sources}").parse()?;
+    add_missing(settings.as_table_mut(), needed.as_table());
+    fs::write(&config, settings.to_string())?;
     eprintln!("With no network, build with: cargo build --config {}", config.display());
+    Ok(())
+}
+
+/// Leaves every value that is there, since someone may have changed it.
+fn add_missing(settings: &mut dyn TableLike, needed: &dyn TableLike) {
+    for (key, item) in needed.iter() {
+        match settings.get_mut(key) {
+            None => _ = settings.insert(key, item.clone()),
+            Some(present) if item.is_table() => {
+                let tables = present.as_table_like_mut().zip(item.as_table_like());
+                tables.into_iter().for_each(|(present, needed)| add_missing(present, needed));
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// Cargo replaces a vendored crate's directory, whatever is in it.
+fn require_unedited(crates: &Path) -> Result<()> {
+    const CHECKSUMS: &str = ".cargo-checksum.json";
+    for entry in std::fs::read_dir(crates).into_iter().flatten() {
+        let dir = entry?.path();
+        // Without the list it is no copy of Cargo's, or one that Cargo did not finish.
+        let Ok(listed) = fs::read(dir.join(CHECKSUMS)) else { continue };
+        let listed: Value = serde_json::from_slice(&listed).unwrap_or_default();
+        for file in WalkDir::new(&dir) {
+            let file = file?;
+            let name = file.path().strip_prefix(&dir)?.to_string_lossy();
+            if file.file_type().is_file()
+                && name != CHECKSUMS
+                && listed["files"][&*name] != digest::of_file(file.path())?
+            {
+                bail!(
+                    "{} has been edited, and vendoring again would undo that. Move that crate \
+                     away, and use it through `[patch]`.",
+                    file.path().display()
+                );
+            }
+        }
+    }
     Ok(())
 }
 

@@ -127,7 +127,9 @@ impl Origins {
             store::fresh_dir(cache, &format!(".{}.{}", form.file, store::user_on_host()?))?;
         let file = incoming.join(&form.file);
         let result = match origin {
-            Origin::Mirror => self.mirror.iter().try_for_each(|mirror| http(&mirror.url_of(&form.file), mirror.login.as_deref(), &file)),
+            Origin::Mirror => self.mirror.iter().try_for_each(|mirror| {
+                http(&mirror.url_of(&form.file), mirror.login.as_deref(), &file)
+            }),
             Origin::Debian => debian::download(&form.locator, &incoming),
             Origin::Pypi => pip(form, &incoming),
             Origin::Upstream if archive.git.is_some() => {

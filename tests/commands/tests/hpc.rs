@@ -123,6 +123,8 @@ fn a_bundle_runs_after_a_move_and_keeps_what_others_wrote() {
     assert_mentions(&fails(&mut Command::new(moved.join("bin/app"))), &["absent"]);
 
     // The program of the README finds the bundle's launcher by itself.
+    let setting = "pml = ob1\n";
+    fs::write(moved.join("etc/openmpi-mca-params.conf"), setting).unwrap();
     fs::write(moved.join("lib/results.txt"), "mine").unwrap();
     project.set_dependencies("openmpi-src = { path = 'CHECKOUT/openmpi-src' }");
     project.write(
@@ -133,6 +135,11 @@ fn a_bundle_runs_after_a_move_and_keeps_what_others_wrote() {
     assert_mentions(&succeeds(&mut Command::new(moved.join("bin/app"))), &["moved\""]);
     assert!(!moved.join("lib/libmpi.so.40").exists());
     assert_eq!(fs::read_to_string(moved.join("lib/results.txt")).unwrap(), "mine");
+
+    project.write("src/bin/other.rs", "fn main() {}");
+    succeeds(hpc(&project, "bundle --bin other --out").arg(&moved));
+    assert!(moved.join("bin/app").exists() && moved.join("bin/other").exists());
+    assert_eq!(fs::read_to_string(moved.join("etc/openmpi-mca-params.conf")).unwrap(), setting);
 }
 
 #[test]
@@ -142,8 +149,21 @@ fn vendor_feeds_an_empty_store_and_cleaning_it_breaks_no_static_program() {
         unsafe extern "C" { safe fn compressBound(size: u64) -> u64; }
         fn main() { println!("bound {}", compressBound(0)); }"#;
     let project = Project::new("zlib-src = { path = 'CHECKOUT/deps/zlib-src' }", main);
-    succeeds(&mut hpc(&project, "vendor vendored"));
-    succeeds(&mut hpc(&project, "vendor vendored"));
+    let read = |file: &str| fs::read(project.path(file)).unwrap();
+    let vendor = || hpc(&project, "vendor vendored");
+    project.write("vendored/zlib-1.3.1.tar.gz", "mine");
+    assert_mentions(&fails(&mut vendor()), &["zlib-1.3.1.tar.gz", "move it away"]);
+    assert_eq!(read("vendored/zlib-1.3.1.tar.gz"), b"mine");
+    fs::remove_file(project.path("vendored/zlib-1.3.1.tar.gz")).unwrap();
+    succeeds(&mut vendor());
+    let config = "vendored/.cargo/config.toml";
+    let edited = [&read(config)[..], b"\n[build] # mine\nincremental = false\n"].concat();
+    fs::write(project.path(config), &edited).unwrap();
+    project.write("vendored/crates/tar/fix.rs", "mine");
+    assert_mentions(&fails(&mut vendor()), &["tar/fix.rs has been edited"]);
+    fs::remove_file(project.path("vendored/crates/tar/fix.rs")).unwrap();
+    succeeds(&mut vendor());
+    assert_eq!(read(config), edited);
     fs::rename(project.path("vendored"), project.path("moved")).unwrap();
     let offline = |args: &str| {
         let mut command = hpc(&project, args);
@@ -151,7 +171,7 @@ fn vendor_feeds_an_empty_store_and_cleaning_it_breaks_no_static_program() {
         command
     };
     let build = "bundle --offline --config moved/.cargo/config.toml --out out";
-    let bundle = || succeeds(offline(build).env("HPC_SRC_VENDOR", project.path("moved")));
+    let bundle = || succeeds(&mut offline(build));
     assert_mentions(&bundle(), &["zlib 1.3.1: compile"]);
 
     assert_mentions(&succeeds(&mut offline("cache")), &["store/zlib-1.3.1-", "iB"]);
@@ -182,6 +202,25 @@ fn vendor_feeds_an_empty_store_and_cleaning_it_breaks_no_static_program() {
     succeeds(&mut offline("cache clean --older-than 0"));
     project.write("build.rs", clean);
     bundle();
+}
+
+#[test]
+fn the_commands_use_the_store_that_cargos_configuration_names() {
+    let project = Project::new("", "");
+    let store = |args| succeeds(hpc(&project, args).env("HPC_SRC_CACHE", project.path("shell")));
+    let setting = "[env]\nHPC_SRC_CACHE = { value = 'configured', relative = true }";
+    project.write(".cargo/config.toml", setting);
+    assert_mentions(&store("cache"), &[&store_name(&project, "shell")]);
+    let configured = store_name(&project, "configured");
+    assert_mentions(&store("cache clean --config env.HPC_SRC_CACHE.force=true"), &[&configured]);
+    assert_mentions(&succeeds(hpc(&project, "cache").env_remove("HPC_SRC_CACHE")), &[&configured]);
+}
+
+/// How `cargo hpc cache` names the store in a directory of the project.
+fn store_name(project: &Project, dir: &str) -> String {
+    let mut elsewhere = hpc(project, "cache");
+    let listing = succeeds(elsewhere.current_dir("/").env("HPC_SRC_CACHE", project.path(dir)));
+    listing.rsplit_once(" in ").unwrap().1.to_owned()
 }
 
 #[test]

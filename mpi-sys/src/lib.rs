@@ -4,10 +4,18 @@
 //! [patch.crates-io]
 //! mpi-sys = { git = "…" }
 //! ```
+//!
+//! It also keeps two habits of Rust from harming a job. An empty `Vec<u8>` is not taken for
+//! `MPI_IN_PLACE`, whose address it has, and a rank that panics does not wait for ever in the MPI
+//! calls of its destructors.
 
 #![allow(missing_docs, non_snake_case, reason = "each RSMPI_X is the MPI standard's MPI_X")]
 
-pub use openmpi_src::ffi::*;
+mod in_place;
+mod unwinding;
+mod wrappers;
+
+pub use in_place::MPI_IN_PLACE;
 pub use openmpi_src::ffi::{
     MPI_Comm_c2f as RSMPI_Comm_c2f, MPI_Comm_f2c as RSMPI_Comm_f2c,
     MPI_Errhandler_c2f as RSMPI_Errhandler_c2f, MPI_Errhandler_f2c as RSMPI_Errhandler_f2c,
@@ -21,6 +29,8 @@ pub use openmpi_src::ffi::{
     MPI_Wtick as RSMPI_Wtick, MPI_Wtime as RSMPI_Wtime,
 };
 use std::ffi::c_int;
+pub use unwinding::{MPI_Finalize, MPI_Finalized};
+pub use wrappers::*;
 
 /// Callers read these in `unsafe` blocks, as the C globals that they are in rsmpi's own crate.
 /// Rust constants would make each such block a warning, so define symbols and declare them foreign.

@@ -1,1 +1,22 @@
 //! MPI-IO.
+
+/// Runs a job once with each component for collective access.
+macro_rules! with_each_fcoll {
+    ($program:literal) => {
+        concat!(
+            "for name in individual vulcan dynamic dynamic_gen2; do on 3 --mca fcoll $name ",
+            $program,
+            "; done"
+        )
+    };
+}
+
+cases! {
+    lost_writes_fail: with_each_fcoll!("./file_full_disk");
+    #[ignore = "needs root"]
+    writes_to_a_full_disk_fail: concat!(
+        "mkdir small; unshare -m bash -c 'mount -t tmpfs -o size=48k none small; ",
+        with_each_fcoll!("./file_full_disk small"),
+        "'"
+    );
+}

@@ -20,3 +20,7 @@ cases! {
         "'"
     );
 }
+
+launches! {
+    requests_may_be_freed_and_threaded: "on 1 ./file_requests";
+}

@@ -19,6 +19,7 @@ cases! {
         with_each_fcoll!("./file_full_disk small"),
         "'"
     );
+    atomic_writes_do_not_mix: "on 3 ./file_atomic";
 }
 
 launches! {

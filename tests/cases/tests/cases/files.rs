@@ -20,6 +20,7 @@ cases! {
         "'"
     );
     atomic_writes_do_not_mix: "on 3 ./file_atomic";
+    failed_opens_harm_nothing: "on 3 ./file_open_close";
 }
 
 launches! {

@@ -25,4 +25,5 @@ cases! {
 
 launches! {
     requests_may_be_freed_and_threaded: "on 1 ./file_requests";
+    external32_converts_whole_records: "on 1 ./file_external32";
 }

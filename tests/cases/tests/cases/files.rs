@@ -21,6 +21,8 @@ cases! {
     );
     atomic_writes_do_not_mix: "on 3 ./file_atomic";
     failed_opens_harm_nothing: "on 3 ./file_open_close";
+    any_name_opens: "for name in sm lockedfile individual; do
+        mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
 }
 
 launches! {

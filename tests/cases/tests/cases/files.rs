@@ -28,4 +28,6 @@ cases! {
 launches! {
     requests_may_be_freed_and_threaded: "on 1 ./file_requests";
     external32_converts_whole_records: "on 1 ./file_external32";
+    #[ignore = "writes 2 GiB"]
+    one_piece_passes_2_gib: "on 3 --mca fcoll vulcan ./file_huge_piece";
 }

@@ -23,6 +23,7 @@ cases! {
     failed_opens_harm_nothing: "on 3 ./file_open_close";
     any_name_opens: "for name in sm lockedfile individual; do
         mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
+    preallocating_keeps_data: "on 2 ./file_preallocate";
 }
 
 launches! {

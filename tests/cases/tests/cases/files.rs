@@ -24,6 +24,7 @@ cases! {
     any_name_opens: "for name in sm lockedfile individual; do
         mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
     preallocating_keeps_data: "on 2 ./file_preallocate";
+    reads_do_not_leak: "on 3 ./file_read_leak";
 }
 
 launches! {

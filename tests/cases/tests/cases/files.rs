@@ -25,6 +25,7 @@ cases! {
         mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
     preallocating_keeps_data: "on 2 ./file_preallocate";
     reads_do_not_leak: "on 3 ./file_read_leak";
+    reads_stop_at_the_end: with_each_fcoll!("./file_read_past_end");
 }
 
 launches! {

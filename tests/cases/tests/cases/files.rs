@@ -23,6 +23,8 @@ cases! {
     failed_opens_harm_nothing: "on 3 ./file_open_close";
     any_name_opens: "for name in sm lockedfile individual; do
         mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
+    offsets_pass_4_gib: "for name in sm lockedfile; do
+        on 3 --mca sharedfp $name ./file_large_offsets; done";
     preallocating_keeps_data: "on 2 ./file_preallocate";
     reads_do_not_leak: "on 3 ./file_read_leak";
     reads_stop_at_the_end: with_each_fcoll!("./file_read_past_end");

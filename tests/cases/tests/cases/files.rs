@@ -28,6 +28,8 @@ cases! {
     preallocating_keeps_data: "on 2 ./file_preallocate";
     reads_do_not_leak: "on 3 ./file_read_leak";
     reads_stop_at_the_end: with_each_fcoll!("./file_read_past_end");
+    shared_pointer_follows_the_view: "for name in sm lockedfile individual; do
+        on 2 --mca sharedfp $name ./file_shared_pointer; done";
 }
 
 launches! {

@@ -30,6 +30,7 @@ cases! {
     reads_stop_at_the_end: with_each_fcoll!("./file_read_past_end");
     shared_pointer_follows_the_view: "for name in sm lockedfile individual; do
         on 2 --mca sharedfp $name ./file_shared_pointer; done";
+    overlapping_and_empty_views: "on 3 ./file_odd_views";
 }
 
 launches! {

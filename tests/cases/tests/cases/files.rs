@@ -21,6 +21,8 @@ cases! {
     );
     atomic_writes_do_not_mix: "on 3 ./file_atomic";
     failed_opens_harm_nothing: "on 3 ./file_open_close";
+    gaps_keep_their_data: "on 3 ./file_gaps
+        on 3 --mca fbtl_posix_max_tmpbuf_size 1000 ./file_gaps";
     any_name_opens: "for name in sm lockedfile individual; do
         mkdir $name; on 2 --mca sharedfp $name --wdir $PWD/$name $PWD/./file_names; done";
     offsets_pass_4_gib: "for name in sm lockedfile; do
@@ -31,6 +33,7 @@ cases! {
     shared_pointer_follows_the_view: "for name in sm lockedfile individual; do
         on 2 --mca sharedfp $name ./file_shared_pointer; done";
     overlapping_and_empty_views: "on 3 ./file_odd_views";
+    bad_arguments_are_refused: "on 3 ./file_bad_arguments";
 }
 
 launches! {

@@ -39,6 +39,7 @@ cases! {
 launches! {
     requests_may_be_freed_and_threaded: "on 1 ./file_requests";
     external32_converts_whole_records: "on 1 ./file_external32";
+    files_work_in_a_second_session: "on 1 --mca pml ob1 --mca osc ^ucx ./file_second_session";
     #[ignore = "writes 2 GiB"]
     one_piece_passes_2_gib: "on 3 --mca fcoll vulcan ./file_huge_piece";
 }

@@ -34,6 +34,14 @@ cases! {
         on 2 --mca sharedfp $name ./file_shared_pointer; done";
     overlapping_and_empty_views: "on 3 ./file_odd_views";
     bad_arguments_are_refused: "on 3 ./file_bad_arguments";
+    random_views_match_a_model: "on 4 ./file_random_views 120 1";
+    random_views_match_with_other_components: "
+        on 2 --mca sharedfp lockedfile ./file_random_views 60 2
+        on 3 --mca fcoll dynamic ./file_random_views 60 3
+        on 3 --mca fcoll dynamic_gen2 --mca io_ompio_num_aggregators 2 ./file_random_views 60 4";
+    random_views_match_in_small_parts: "on 3 --mca io_ompio_pipeline_buffer_size 50 \
+        --mca io_ompio_cycle_buffer_size 70 --mca fbtl_posix_max_tmpbuf_size 64 \
+        ./file_random_views 120 33";
 }
 
 launches! {

@@ -31,6 +31,21 @@ static void check_forms(MPI_File file, const char *datarep, MPI_Datatype view)
     }
 }
 
+/* Calls for many requests find the handler too. They may leave some pending after an error. */
+static void check_many(MPI_File file)
+{
+    MPI_Request requests[3];
+    MPI_Status statuses[3];
+    int failed = 0;
+    handled = 0;
+    for (int i = 0; i < 3; i++)
+        MPI_File_iwrite_at(file, (3 * me + i) * INTS, data, INTS, MPI_INT, requests + i);
+    while (MPI_Waitall(3, requests, statuses) != MPI_SUCCESS)
+        for (int i = 0; i < 3; i++)
+            failed += class_of(statuses[i].MPI_ERROR) == due_class;
+    EXPECT(handled > 0 && failed == 3, "MPI_Waitall reports %d failures of 3", failed);
+}
+
 int main(int argc, char **argv)
 {
     start();
@@ -55,6 +70,7 @@ int main(int argc, char **argv)
         check_forms(files[i], "native", i ? MPI_INT : holes);
         check_forms(files[i], "external32", i ? holes : MPI_INT);
     }
+    check_many(files[0]);
     EXPECT(class_of(MPI_File_preallocate(files[0], sizeof data)) == due_class, "preallocates");
     for (int i = 0; i < 2; i++)
         MPI_File_close(&files[i]);

@@ -75,3 +75,57 @@ launches! {
             test $status = 141; test ! -s err
         done"#);
 }
+
+launches! {
+    the_soft_limit_on_files_is_raised_for_the_launcher_only: with_a_daemon!(r#"ulimit -Sn 48
+        for job in on far; do $job 16 sh -c 'ulimit -n' >limits; test "$(grep -cx 48 limits)" = 16; done"#);
+    three_files_a_rank_are_enough: "ulimit -n 134; on 31 true";
+    a_low_hard_limit_on_files_is_named: with_a_daemon!("ulimit -n 48
+        for job in on far; do refused 'ulimit -Hn' $job 16 true; done");
+    a_missing_directory_is_named: "refused /missing on 1 --wdir /missing true";
+    error_reports_are_text: r#"refused MPI_ABORT on 1 ./ending abort; tr -d '\0' <refusal | cmp - refusal"#;
+
+    directories_keep_their_mode: "mkdir -m 711 logs; on 1 --output file=logs/log echo a
+        test $(stat -c %a logs) = 711";
+    a_system_server_spares_the_files_of_others: "touch mine
+        export PRTE_ALLOW_RUN_AS_ROOT=1 PRTE_ALLOW_RUN_AS_ROOT_CONFIRM=1
+        mkfifo alive; timeout 60 prte --system-server --keepalive 0 <alive >log &
+        exec 3>alive; until grep -q ready log; do kill -0 $!; sleep 0.1; done; exec 3>&-
+        wait; test -e mine";
+    segments_bear_the_whole_name_of_their_job: r#"
+        on 2 sh -c './ending finalize | grep -F "$PMIX_NAMESPACE"'"#;
+    #[ignore = "needs root"]
+    containers_with_one_process_id_do_not_meet: r#"mkdir tmp; export TMPDIR=$PWD/tmp
+        contained() { timeout 60 unshare --pid --fork --kill-child --mount-proc "$@"; }
+        job='echo $PMIX_NAMESPACE $PMIX_SERVER_TMPDIR >$0; until [ -e $1 ]; do sleep 0.1; done'
+        contained mpirun -n 1 sh -c "$job; test -d \$PMIX_SERVER_TMPDIR" first gone & first=$!
+        until [ -s first ]; do sleep 0.1; done
+        contained mpirun -n 1 sh -c "$job" second first; touch gone; wait $first
+        test "$(cat first second | tr ' ' '\n' | sort -u | wc -l)" = 4"#;
+
+    a_remote_rank_spawns_again: with_a_daemon!("far 1 ./spawned five_children >out
+        test $(grep -c 'child is done' out) = 5");
+    a_failed_job_ends_only_those_connected_to_it: r#"
+        ends() { local status=0; on 1 ./spawned $1 >out || status=$?; test $status = $2; }
+        ends child_dies 137; ends child_dies_unheard 137; ends parent_aborts 3
+        ends child_dies_later 137; grep 'parent is done' out"#;
+    a_spawn_fails_if_the_child_never_joins: "on 2 ./spawned child_is_no_mpi_program";
+}
+
+cases! {
+    reconnect: "on 1 ./reconnect";
+    many_clients_share_a_port: "on 4 ./many_clients";
+    a_singleton_leaves_nothing: "mkdir tmp
+        for how in finalize exit abort kill; do
+            status=0; TMPDIR=$PWD/tmp ./ending $how >files || status=$?
+            case $how$status in finalize0 | exit3 | abort3 | kill137) ;; *) exit 1 ;; esac
+            if grep sm_segment files; then exit 1; fi
+        done
+        rmdir tmp";
+    a_singleton_sees_its_children_out: "mkdir tmp; export TMPDIR=$PWD/tmp
+        export PRTE_ALLOW_RUN_AS_ROOT=1 PRTE_ALLOW_RUN_AS_ROOT_CONFIRM=1
+        export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+        timeout 60 ./spawned child_is_slow >out; grep 'child is done' out
+        timeout 60 ./spawned five_children >out; test $(grep -c 'child is done' out) = 5
+        rmdir tmp";
+}

@@ -14,13 +14,22 @@ static void wait_for_ever(MPI_Comm link)
     MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, link, MPI_STATUS_IGNORE);
 }
 
+static void part(MPI_Comm link)
+{
+    MPI_Comm merged;
+    if (is("five_stay_merged"))
+        MPI_Intercomm_merge(link, 0, &merged);
+    else if (!is("five_stay_connected"))
+        MPI_Comm_disconnect(&link);
+}
+
 static void child(MPI_Comm link)
 {
     if (is("child_dies") || is("child_dies_unheard"))
         raise(SIGKILL);
     if (is("parent_aborts"))
         wait_for_ever(link);
-    MPI_Comm_disconnect(&link);
+    part(link);
     if (is("child_dies_later"))
         raise(SIGKILL);
     if (is("child_is_slow"))
@@ -48,7 +57,7 @@ static void parent(char **argv)
         MPI_Comm_set_errhandler(link, MPI_ERRORS_ARE_FATAL);
         MPI_Ssend(NULL, 0, MPI_INT, 0, 0, link);
     }
-    MPI_Comm_disconnect(&link);
+    part(link);
     for (int nap = 0; is("child_dies_later") && nap < 50; nap++) {
         usleep(10000);
         MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &arrived, MPI_STATUS_IGNORE);
@@ -65,7 +74,7 @@ int main(int argc, char **argv)
     if (link != MPI_COMM_NULL)
         child(link);
     else
-        for (int turn = 0; turn < (is("five_children") ? 5 : 1); turn++)
+        for (int turn = 0; turn < (strncmp(story, "five", 4) ? 1 : 5); turn++)
             parent(argv);
     return finish();
 }

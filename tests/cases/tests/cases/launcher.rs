@@ -114,6 +114,7 @@ launches! {
 
 cases! {
     reconnect: "on 1 ./reconnect";
+    finalize_while_connected: "on 1 ./spawned five_stay_connected; on 1 ./spawned five_stay_merged";
     many_clients_share_a_port: "on 4 ./many_clients";
     a_singleton_leaves_nothing: "mkdir tmp
         for how in finalize exit abort kill; do

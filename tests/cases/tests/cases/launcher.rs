@@ -33,7 +33,9 @@ launches! {
         on 16 --stdin all sh -c "$rank" <data; rm done
         both 3 --stdin all sh -c "$rank" <data"#);
     unread_input_stays_unread: with_a_daemon!("truncate -s 50M data
-        for job in on far; do { $job 1 sleep 0.5; left=$(wc -c); } <data; ((left > 45000000)); done");
+        for job in on far; do
+            { $job 1 sleep 0.5; left=$(wc -c); } <data; ((left > 45000000))
+        done");
     closed_input_is_empty: "on 1 cat <&- >out; test ! -s out";
     a_rank_copies_input_to_output: with_a_daemon!("head -c 3000000 /dev/urandom >data
         head -c 9000000 /dev/zero >>data
@@ -45,6 +47,11 @@ launches! {
     lines_of_ranks_do_not_mix: r#"
         on 3 sh -c 'yes $PMIX_RANK$PMIX_RANK$PMIX_RANK$PMIX_RANK | head -n 50000' >out
         for rank in 0 1 2; do test "$(grep -cx "$rank\{4\}" out)" = 50000; done"#;
+    a_terminal_shows_a_prompt: r#"job='printf Name:; until [ -e seen ]; do sleep 0.1; done'
+        on_terminal() { python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' timeout 60 "$@"; }
+        on_terminal mpirun -n 1 sh -c "$job; touch answered" |
+            { read -rN 5 prompt; test $prompt = Name:; touch seen; cat; }
+        test -e answered"#;
     output_files_are_complete: r#"{ seq 200000; printf end; } >data
         on 2 --output file=log:nocopy sh -c 'cat data; cat data >&2'
         for file in log.*.{0,1}.{out,err}; do cmp data "$file"; done"#;
@@ -52,12 +59,14 @@ launches! {
         { dd oflag=nonblock count=0 status=none; on 1 cat data; } | { sleep 1; cmp - data; }";
     unread_output_holds_the_rank_back: with_a_daemon!(r#"
         for job in on far; do
-            $job 1 sh -c 'seq 2000000 >&2; touch done' 2>&1 | { sleep 1; test ! -e done; wc -l >lines; }
+            $job 1 sh -c 'seq 2000000 >&2; touch done' 2>&1 |
+                { sleep 1; test ! -e done; wc -l >lines; }
             test "$(<lines)" = 2000000; rm done
         done"#);
     the_last_words_of_a_failing_rank_arrive: with_a_daemon!(r#"seq 9000 >data
+        rank='[ $PMIX_RANK = 0 ] || exec sleep 30; cat data >&2; exit 3'
         for job in on far; do
-            refused 9000 $job 2 sh -c '[ $PMIX_RANK = 0 ] || exec sleep 9; cat data >&2; exit 3' >log
+            refused 9000 $job 2 sh -c "$rank" >log
             grep -x '[0-9]\+' refusal | cmp - data
         done"#);
     xml_output_is_escaped: r#"on 1 --output xml echo 'a&b<é' >out
@@ -78,12 +87,15 @@ launches! {
 
 launches! {
     the_soft_limit_on_files_is_raised_for_the_launcher_only: with_a_daemon!(r#"ulimit -Sn 48
-        for job in on far; do $job 16 sh -c 'ulimit -n' >limits; test "$(grep -cx 48 limits)" = 16; done"#);
+        for job in on far; do
+            $job 16 sh -c 'ulimit -n' >limits; test "$(grep -cx 48 limits)" = 16
+        done"#);
     three_files_a_rank_are_enough: "ulimit -n 134; on 31 true";
     a_low_hard_limit_on_files_is_named: with_a_daemon!("ulimit -n 48
         for job in on far; do refused 'ulimit -Hn' $job 16 true; done");
     a_missing_directory_is_named: "refused /missing on 1 --wdir /missing true";
-    error_reports_are_text: r#"refused MPI_ABORT on 1 ./ending abort; tr -d '\0' <refusal | cmp - refusal"#;
+    error_reports_are_text: r#"refused MPI_ABORT on 1 ./ending abort
+        tr -d '\0' <refusal | cmp - refusal"#;
 
     directories_keep_their_mode: "mkdir -m 711 logs; on 1 --output file=logs/log echo a
         test $(stat -c %a logs) = 711";

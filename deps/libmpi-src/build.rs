@@ -3,15 +3,17 @@
 mod options;
 mod tuning;
 
-use hpc_build::{Autotools, feature};
+use hpc_build::{Autotools, Run, feature};
 use options::{ALWAYS, LAUNCHER, NOT_BUILT, OPTIONAL, WITHOUT};
 
-const REPORTED: [&str; 9] = [
+const REPORTED: [&str; 11] = [
     "pml: ob1",
     "btl: self",
     "btl: sm",
     "btl: tcp",
     "smsc: cma",
+    "memory: patcher",
+    "patcher: overwrite",
     "io: ompio",
     "osc: rdma",
     "MPI_THREAD_MULTIPLE: yes",
@@ -51,7 +53,11 @@ fn main() {
                 "lib/openmpi/mca_btl_smcuda.so",
             ]);
         } else {
-            build = build.args(["--disable-dlopen"]);
+            // That option alone would also drop the memory hooks, which need only `dlsym`. UCX and
+            // libfabric would then each install their own, and one's cache would miss a `free`.
+            build = build.args(["--disable-dlopen", "LIBS=-ldl"]);
+            let keep_hooks = "/opal_patcher_overwrite_happy=no/{n;s/if .*; then/if true; then/}";
+            recipe.step(Run::new("sed", ["-i", keep_hooks, "configure"]));
         }
         if feature("oshmem") {
             build = build.args(["--enable-oshmem"]).only_dirs(["oshmem"]);

@@ -16,6 +16,8 @@ cases! {
     sessions_work_in_turn: "on 2 ./sessions '()()()'";
     sessions_work_while_an_info_object_outlives_them: "on 2 ./sessions 'i()()f'";
     sessions_overlap_each_other_and_the_world: "on 2 ./sessions '()((]I)(F)()'";
+    idup_overlaps_other_collectives: "on 3 ./idup";
+    an_added_error_class_is_its_own_class: "on 1 ./added_error_class";
     memory_hooks_hear_of_freed_memory: "on 1 ./memory_hooks";
 }
 

@@ -86,7 +86,8 @@ static void use(MPI_Comm comm)
 {
     MPI_Comm_rank(comm, &me);
     MPI_Comm_size(comm, &ranks);
-    EXPECT(ranks == atoi(getenv("OMPI_COMM_WORLD_SIZE")), "%d ranks", ranks);
+    const char *launched = getenv("OMPI_COMM_WORLD_SIZE");
+    EXPECT(ranks == (launched ? atoi(launched) : 1), "%d ranks", ranks);
     use_messages(comm);
     use_collectives(comm);
     use_window_and_file(comm);

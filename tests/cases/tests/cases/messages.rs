@@ -16,6 +16,9 @@ cases! {
     sessions_work_in_turn: "on 2 ./sessions '()()()'";
     sessions_work_while_an_info_object_outlives_them: "on 2 ./sessions 'i()()f'";
     sessions_overlap_each_other_and_the_world: "on 2 ./sessions '()((]I)(F)()'";
+    sessions_work_without_a_launcher: "timeout 60 ./sessions '()(I)F()'";
+    many_waiting_sends_arrive_in_order: "on 2 ./flood";
+    create_group_leaves_messages_alone: "on 3 ./create_group";
     idup_overlaps_other_collectives: "on 3 ./idup";
     an_added_error_class_is_its_own_class: "on 1 ./added_error_class";
     memory_hooks_hear_of_freed_memory: "on 1 ./memory_hooks";

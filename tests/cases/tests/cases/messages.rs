@@ -8,6 +8,7 @@ cases! {
     every_completion_reports_a_truncation: "on 2 ./truncated";
     every_completion_reports_a_truncation_with_threads: "on 1 ./truncated threads";
     a_null_request_has_the_empty_status: "on 1 ./empty_status";
+    an_isendrecv_may_be_freed: "on 2 ./freed_isendrecv";
     requests_outlive_their_communicator: "on 2 ./freed_communicator";
     neighbourhood_collectives_leave_messages_alone: "on 3 ./neighbour_tags";
     partitioned_messages_arrive_whole: "on 3 ./partitioned";

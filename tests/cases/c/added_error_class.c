@@ -7,7 +7,7 @@ int main(void)
     int class, code;
     MPI_Add_error_class(&class);
     MPI_Add_error_code(class, &code);
-    EXPECT(class_of(class) == class && class_of(code) == class, "class %d gives %d, and its code %d",
-           class, class_of(class), class_of(code));
+    EXPECT(class_of(class) == class, "class %d gives %d", class, class_of(class));
+    EXPECT(class_of(code) == class, "its code gives %d", class_of(code));
     return finish();
 }

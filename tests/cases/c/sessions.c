@@ -1,7 +1,7 @@
 /* Sessions must work in turn, together, and around MPI_Init. The argument is a plan, a letter for
- * each step: `(` opens a session, `)` closes the newest and `]` the oldest, `I` and `F` are MPI_Init
- * and MPI_Finalize, and `i` and `f` make and free an info object. After each step that changes
- * them, all that are open are used. */
+ * each step: `(` opens a session, `)` closes the newest and `]` the oldest, `I` and `F` are
+ * MPI_Init and MPI_Finalize, and `i` and `f` make and free an info object. After each step that
+ * changes them, all that are open are used. */
 #include "check.h"
 
 static void add(void *in, void *inout, int *count, MPI_Datatype *type)

@@ -128,6 +128,16 @@ static void packed(void)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
 }
 
+/* The library is built without Fortran. */
+static void missing(void)
+{
+    int pair[2];
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    int code = MPI_Bcast(pair, 1, MPI_2INTEGER, 0, MPI_COMM_SELF);
+    EXPECT(class_of(code) == MPI_ERR_TYPE, "broadcasting MPI_2INTEGER gives %d", code);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+}
+
 #define CORNER(name) if (argc < 2 || !strcmp(argv[1], #name)) name()
 
 int main(int argc, char **argv)
@@ -141,5 +151,6 @@ int main(int argc, char **argv)
     CORNER(external32);
     CORNER(sizes);
     CORNER(packed);
+    CORNER(missing);
     return finish();
 }

@@ -143,6 +143,7 @@ static int factor_of(int n)
 static void place(int blocks, const MPI_Aint *widths, MPI_Aint *at)
 {
     int order[MOST_BLOCKS], shuffled = below(3) == 0, even = below(3) ? -1 : gap();
+    int overlapping = below(12) == 0; /* Allowed for a sender only. */
     MPI_Aint next = below(2) ? 0 : between(-24, 24);
     for (int i = 0; i < blocks; i++) {
         int other = shuffled ? (int) below(i + 1) : i;
@@ -150,7 +151,7 @@ static void place(int blocks, const MPI_Aint *widths, MPI_Aint *at)
     }
     for (int i = 0; i < blocks; i++) {
         at[order[i]] = next;
-        next += widths[order[i]] + (even < 0 ? gap() : even);
+        next += overlapping ? between(0, 2) * 4 : widths[order[i]] + (even < 0 ? gap() : even);
     }
 }
 
@@ -160,7 +161,7 @@ static struct map vector_map(struct map part, int copies)
     int length = factor_of(copies), blocks = copies / length, sign = below(4) ? 1 : -1;
     MPI_Aint stride;
     if (below(2)) {
-        int step = sign * (length + between(0, 2));
+        int step = sign * (below(8) ? length + between(0, 2) : between(0, length));
         MPI_Type_vector(blocks, length, step, part.type, &map.type);
         stride = step * part.extent;
     } else {

@@ -35,11 +35,9 @@ cases! {
 }
 
 launches! {
-    // The bits stand for SSE to SSE4.1, AVX, AVX2 and AVX-512. A level that the processor lacks is
-    // left out.
-    operations_at_each_vector_level: "for level in 0 0x1f 0x3f 0x33f; do
-            on 1 --mca op_avx_support $level ./reductions
-        done";
+    // The masks end at AVX, AVX2 and AVX-512. What the processor lacks is left out.
+    operations_at_each_vector_level: "on 1 --mca op ^avx ./reductions
+        for mask in 0x1f 0x3f 0x33f; do on 1 --mca op_avx_support $mask ./reductions; done";
     accumulates_in_a_dynamic_window: "on 2 ./accumulates dynamic";
     window_outlives_its_attach_limit: "on 2 ./attach_limit";
     ranks_outside_a_topology: "on 2 ./topology_maps";

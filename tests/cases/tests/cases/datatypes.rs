@@ -8,8 +8,9 @@ cases! {
 }
 
 launches! {
-    // Small fragments on several links overtake each other.
+    // Small fragments on several links overtake each other. Data goes one way at a time, since
+    // links that both ranks open at once can get crossed.
     random_types_over_tcp: "on 2 --mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo \
-        --mca btl_tcp_links 4 --mca btl_tcp_eager_limit 1000 --mca btl_tcp_max_send_size 1501 \
-        ./random_types 2001 300 ring";
+        --mca btl_tcp_links 4 --mca btl_tcp_eager_limit 1000 --mca btl_tcp_rndv_eager_limit 1000 \
+        --mca btl_tcp_max_send_size 1501 ./random_types 2001 300 broadcast";
 }

@@ -40,11 +40,14 @@ launches! {
         for mask in 0x1f 0x3f 0x33f; do on 1 --mca op_avx_support $mask ./reductions; done";
     accumulates_in_a_dynamic_window: "on 2 ./accumulates dynamic";
     window_outlives_its_attach_limit: "on 2 ./attach_limit";
+    window_is_read_during_an_attach: "on 2 ./attach_meanwhile";
     ranks_outside_a_topology: "on 2 ./topology_maps";
     broadcast_of_columns_on_many_ranks: "on 16 ./columns";
 
     #[ignore = "needs root"]
     columns_across_nodes: with_two_nodes!("on_two_nodes ./columns");
     #[ignore = "needs root"]
-    random_collectives_across_nodes: with_two_nodes!("on_two_nodes --map-by node ./collectives 1 500");
+    random_collectives_across_nodes: with_two_nodes!("
+        on_two_nodes --map-by node ./collectives 1 500
+        on_two_nodes --map-by node ./random_types 5001 150 collective");
 }

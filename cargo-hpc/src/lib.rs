@@ -1,5 +1,6 @@
 //! What `cargo hpc` shares with this repository's `cargo xtask`.
 
+pub mod batch;
 pub mod bundle;
 pub mod cargo;
 pub mod cargo_config;

@@ -35,7 +35,7 @@ fn main() -> std::process::ExitCode {
 }
 
 fn dispatch() -> Result<()> {
-    let matches = Cargo::command().get_matches();
+    let matches = run::parse_with_mpirun_spellings(Cargo::command());
     let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
     let settings = levels.filter_map(|level| level.try_get_many::<String>("config").ok()?).last();
     // SAFETY: no thread has been started.

@@ -1,6 +1,6 @@
-//! Builds PRRTE with ssh and Slurm launching, and Slurm, PBS and Grid Engine allocations.
+//! Builds PRRTE with ssh and Slurm launching, and Slurm, PBS, Grid Engine and LSF allocations.
 
-use hpc_build::{Autotools, Files, Tuning};
+use hpc_build::{Autotools, Tuning};
 
 const OPTIONS: &str = "--disable-dlopen --disable-sphinx --disable-devel-check --disable-pretty-print-stacktrace \
     --enable-ipv6 --enable-prte-prefix-by-default --with-slurm --with-sge --with-pbs \
@@ -19,11 +19,6 @@ fn main() {
             build.tuning(
                 Tuning::new().optimize("-Og", ["*"]).clashing_header("static-components.h"),
             ),
-        );
-        // Upstream pins each rank of a small job to one core, with all of its threads.
-        recipe.step(
-            Files::new()
-                .write("{stage}/etc/prte-mca-params.conf", "hwloc_default_binding_policy = none\n"),
         );
         recipe.expect_files(["bin/prterun", "bin/prte", "bin/prted"]);
         recipe.expect_output(

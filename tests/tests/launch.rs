@@ -15,7 +15,7 @@ fn probe(action: &str) -> Command {
 
 #[test]
 fn a_launcher_without_pmix_is_refused_with_advice() {
-    for variable in ["PMI_SIZE", "SLURM_STEP_NUM_TASKS"] {
+    for variable in ["PMI_SIZE", "SLURM_STEP_NUM_TASKS", "FLUX_JOB_SIZE", "JSM_NAMESPACE_SIZE"] {
         assert_mentions(
             &fails(probe("rank").env(variable, "2")),
             &["2 copies", "srun --mpi=pmix", "mpirun"],
@@ -25,6 +25,26 @@ fn a_launcher_without_pmix_is_refused_with_advice() {
     }
     // A batch script has the job's variables, but is not a step.
     succeeds(probe("rank").env("SLURM_JOB_ID", "7").env("SLURM_NTASKS", "8"));
+}
+
+#[test]
+fn a_launcher_that_gives_only_a_rank_is_refused() {
+    for variable in ["PMI_RANK", "PALS_RANKID"] {
+        assert_mentions(&fails(probe("rank").env(variable, "1")), &["several copies"]);
+        succeeds(probe("rank").env(variable, "0"));
+    }
+}
+
+#[test]
+fn slurms_interactive_shell_may_run_one_copy_but_its_srun_not_several() {
+    let in_step = |step: &str| {
+        let mut command = probe("rank");
+        command.envs([("SLURM_PTY_PORT", "40000"), ("SLURM_STEP_NUM_TASKS", "4")]);
+        command.envs([("SLURM_PROCID", "0"), ("SLURM_STEP_ID", step)]);
+        command
+    };
+    assert_mentions(&succeeds(&mut in_step("4294967290")), &["rank 0 of 1"]);
+    assert_mentions(&fails(&mut in_step("0")), &["4 copies"]);
 }
 
 #[test]

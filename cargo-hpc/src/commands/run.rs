@@ -1,19 +1,21 @@
 //! `cargo hpc run`: build, then become the launcher, so that signals and exit codes are its own.
 
-use super::hosts;
+use super::hosts::Hosts;
+use super::program_arguments;
 use super::selection::Program;
 use anyhow::{Context, Result, bail};
+use cargo_hpc::batch;
 use cargo_hpc::cargo::Built;
-use cargo_hpc::variables::sh_quote;
 use object::{Object, ObjectSection, ReadCache};
 use std::env;
+use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// One of these is set inside a batch system's allocation, which the launcher then reads itself.
-const ALLOCATIONS: [&str; 3] = ["SLURM_JOB_ID", "PBS_JOBID", "PE_HOSTFILE"];
+/// mpirun takes these with one dash, so people type them so.
+const ONE_DASH: [&str; 4] = ["-np", "-host", "-hostfile", "-machinefile"];
 
 /// Ranks on other hosts get the variables that start so. Open MPI sends its own.
 const FORWARDED: [&str; 5] = ["RUST_", "RAYON_", "UCX_", "NCCL_", "FI_"];
@@ -25,11 +27,11 @@ pub struct Args {
     /// How many ranks [default: one for each core or slot]
     #[arg(short = 'n', long, alias = "np", value_name = "N")]
     ranks: Option<NonZeroU32>,
-    /// Hosts and their slots, such as a:4,b:4
-    #[arg(short = 'H', long, conflicts_with = "hostfile")]
+    /// Hosts and their slots, such as a:4,b:4 or node[01-08]:4 [default slots: one for each core]
+    #[arg(short = 'H', long, alias = "host", conflicts_with = "hostfile")]
     hosts: Option<String>,
     /// A file with a host on each line, as `name slots=4` or `name:4`
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "machinefile", value_name = "FILE")]
     hostfile: Option<PathBuf>,
     /// One more argument for mpirun; may be repeated
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
@@ -37,9 +39,25 @@ pub struct Args {
     /// After `--`, the program's arguments. Else a program to launch in place of building one,
     /// which is how Cargo calls a runner
     #[arg(trailing_var_arg = true, value_name = "ARGS")]
-    rest: Vec<String>,
+    rest: Vec<OsString>,
     #[command(flatten)]
     program: Program,
+}
+
+/// Parses the command line. Only a word that does not parse gets a second dash, so a program's own
+/// `-np` stays.
+pub fn parse_with_mpirun_spellings(mut command: clap::Command) -> clap::ArgMatches {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    loop {
+        let error = match command.try_get_matches_from_mut(&words) {
+            Ok(parsed) => return parsed,
+            Err(error) => error,
+        };
+        match words.iter_mut().find(|word| ONE_DASH.iter().any(|option| word == option)) {
+            Some(word) => *word = format!("-{}", word.display()).into(),
+            None => error.exit(),
+        }
+    }
 }
 
 pub fn run(mut args: Args) -> Result<()> {
@@ -53,7 +71,7 @@ pub fn run(mut args: Args) -> Result<()> {
     } else {
         let built = args.program.build()?;
         let program = choose(&built.programs, &args.program)?;
-        args.rest.insert(0, program.to_str().context("the program's path is not UTF-8")?.into());
+        args.rest.insert(0, program.into());
         built.root("openmpi")?.to_owned()
     };
 
@@ -61,7 +79,8 @@ pub fn run(mut args: Args) -> Result<()> {
     let mut mpirun = Command::new(&launcher);
     mpirun.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
     mpirun.args(placement).args(&args.mpirun_arg);
-    if !args.mpirun_arg.iter().any(|arg| arg.contains("-bind-to")) {
+    // Ours pins only on request. Another needs to be told, which would defeat such a request.
+    if !hpc_build::store::is_entry(&mpi) && !asks_about(&args, &["bind", "map", "rankfile", "cpu"]) {
         mpirun.args(["--bind-to", "none"]);
     }
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
@@ -69,29 +88,41 @@ pub fn run(mut args: Args) -> Result<()> {
             mpirun.args(["-x", &name]);
         }
     }
-    if let [program] = &args.rest[..] {
-        mpirun.arg(program);
-    } else {
-        // mpirun would act on some of a program's arguments, such as `:` and `--mca`.
-        let words: Vec<String> = args.rest.iter().map(|word| sh_quote(word)).collect();
-        mpirun.env("HPC_SRC_COMMAND", words.join(" "));
-        mpirun.args(["-x", "HPC_SRC_COMMAND", "/bin/sh", "-c", r#"eval "exec $HPC_SRC_COMMAND""#]);
-    }
+    program_arguments::append(&mut mpirun, &args.rest);
     Err(mpirun.exec()).with_context(|| format!("cannot start {}", launcher.display()))
 }
 
-fn placement(args: &Args) -> Result<Vec<String>> {
-    let mut options = match (&args.hosts, &args.hostfile) {
-        (Some(list), _) => vec!["--host".into(), hosts::list(list)?],
-        (_, Some(file)) => vec!["--hostfile".into(), hosts::clean_copy(file)?],
-        _ if ALLOCATIONS.iter().any(|name| env::var_os(name).is_some()) => Vec::new(),
-        _ => vec!["--oversubscribe".into()],
+fn placement(args: &Args) -> Result<Vec<OsString>> {
+    let hosts = match (&args.hosts, &args.hostfile) {
+        (Some(list), _) => Some(Hosts::from_list(list)?),
+        (_, Some(file)) => Some(Hosts::from_file(file)?),
+        _ => None,
     };
-    options.extend(args.ranks.iter().flat_map(|ranks| ["-n".into(), ranks.to_string()]));
+    let mut options = Vec::<OsString>::new();
+    if let Some(hosts) = hosts {
+        options.extend(["--hostfile".into(), hosts.write()?.into()]);
+        // Or `--hosts a,b -n 2` would leave b idle. Options of the user's override these defaults.
+        if hosts.lack_slots()? && args.ranks.is_some() && !asks_about(args, &["map", "rank"]) {
+            for (policy, value) in [("mapping", "node"), ("ranking", "slot")] {
+                let name = format!("rmaps_default_{policy}_policy");
+                options.extend(["--prtemca", &name, value].map(Into::into));
+            }
+        }
+    } else if !batch::VARIABLES.iter().any(|name| env::var_os(name).is_some()) {
+        options.push("--oversubscribe".into());
+    }
+    options.extend(args.ranks.iter().flat_map(|ranks| ["-n".into(), ranks.to_string().into()]));
     Ok(options)
 }
 
-fn names_a_program(rest: &[String]) -> bool {
+/// Whether an option for mpirun, or the name of an MCA variable, has one of these words.
+fn asks_about(args: &Args, words: &[&str]) -> bool {
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let mut requests = names.filter(|name| name.contains("_MCA_")).chain(args.mpirun_arg.clone());
+    requests.any(|request| words.iter().any(|word| request.contains(word)))
+}
+
+fn names_a_program(rest: &[OsString]) -> bool {
     let Some(first) = rest.first() else { return false };
     let follows_dashes = env::args_os().rev().nth(rest.len()).is_some_and(|word| word == "--");
     // People end a runner's command with `--` too. Cargo names the package to a runner.

@@ -17,6 +17,10 @@ for program in /usr/sbin/slurm*-wlm; do
 done
 mount -t overlay overlay -o lowerdir=/run/sbin:/usr/sbin /usr/sbin
 
+# slurmd uses no control groups here, but would stop if it had to detect their version: the
+# sandbox's sysfs has none mounted.
+echo CgroupPlugin=cgroup/v1 >/run/cgroup.conf
+
 export SLURM_CONF=/run/slurm.conf
 cat >$SLURM_CONF <<CONF
 ClusterName=test
@@ -28,6 +32,7 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
 SlurmdParameters=config_overrides
+LaunchParameters=use_interactive_step
 MailProg=/bin/true
 NodeName=first NodeAddr=127.0.0.1 CPUs=4
 PartitionName=all Nodes=first Default=YES State=UP

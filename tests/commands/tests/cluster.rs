@@ -70,6 +70,22 @@ fn full_jobs_run_under_slurm() {
     assert_mentions(&output, &["3 of 4", "2 of 3", "1 of 2", "0 of 1", "with its PMIx plugin"]);
     let refusal = fails(&mut under_slurm("srun -n 2 target/debug/app"));
     assert_mentions(&refusal, &["2 copies", "srun --mpi=pmix"]);
+
+    project.write(
+        "shell",
+        r#"[ "$SLURM_PROCID" = 0 ] || exit 0
+        target/debug/app
+        srun --overlap -n 3 target/debug/app || echo "srun failed"
+        sbatch -n 1 --wait --output batch.log --wrap target/debug/app && cat batch.log"#,
+    );
+    project.write("login", "#!/bin/sh\nexec sh shell\n");
+    for interactive in ["salloc -n 3", "srun -n 3 --pty ./login"] {
+        let output = succeeds(&mut under_slurm(&format!(
+            "chmod +x login; SHELL=/bin/sh script -qec 'SHELL=./login {interactive}' /dev/null"
+        )));
+        assert_mentions(&output, &["3 copies", "srun failed"]);
+        assert_eq!(output.matches("rank 0 of 1").count(), 2, "{output}");
+    }
 }
 
 #[test]

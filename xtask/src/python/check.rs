@@ -9,11 +9,6 @@ use std::process::{Command, Stdio};
 /// Importing a framework from a cold network disk can take minutes.
 const SECONDS: &str = "300";
 
-/// Inside an allocation, the launcher would refuse a host that is not part of it. The last would
-/// leave every later start slow.
-const UNSET: [&str; 5] =
-    ["SLURM_JOBID", "SLURM_JOB_ID", "PBS_JOBID", "PE_HOSTFILE", "PYTHONDONTWRITEBYTECODE"];
-
 pub struct Check<'a> {
     pub script: &'a str,
     pub launcher: &'a str,
@@ -30,9 +25,12 @@ impl Check<'_> {
         job.args(["-np", &ranks.to_string(), "-H", &format!("localhost:{ranks}"), "python"]);
         job.arg(xtask::checkout().join("python/checks").join(self.script));
         job.arg(ranks.to_string()).args(option).current_dir(self.dir).stdin(Stdio::null());
-        for name in UNSET {
+        // Inside an allocation, the launcher would refuse a host that is not part of it.
+        for name in cargo_hpc::batch::VARIABLES {
             job.env_remove(name);
         }
+        // This would leave every later start slow.
+        job.env_remove("PYTHONDONTWRITEBYTECODE");
         let output = job.output().context("cannot start `timeout`")?;
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let passed = text.lines().find_map(|line| line.split_once("check passed: "));

@@ -34,6 +34,7 @@ launches! {
             bound 'N/A N/A' -n 2 $more
             bound 'N/A N/A' -N 2 $more
             bound '0-1 2-3 4-5' -n 3 --map-by slot:PE=2 $more
+            bound '0-1 2-3' -n 2 --map-by core:PE=2 $more
             bound '0 1' -n 2 --map-by node:PE=1 $more
             bound '0-3 4-7' --cpus-per-proc 4 $more
             bound '0-3 4-7' --map-by ppr:1:package $more
@@ -57,6 +58,9 @@ launches! {
     each_line_of_a_rankfile_is_a_rank: r#"
         printf 'rank %s=localhost slot=0\n' 0 1 2 >ranks
         [[ $(mpirun -H localhost:1 --oversubscribe --bind-to none --map-by rankfile:file=ranks echo rank | wc -l) = 3 ]]"#;
+    a_default_hostfile_is_read: r#"
+        echo localhost:37 >hosts
+        mpirun --default-hostfile hosts --display allocation -n 1 true | grep slots=37"#;
 
     a_mistake_in_the_hosts_is_named: r#"
         for line in 'a slot=3' 'a slots=x' 'a slots 4' 'a:2 slots=2' '"a"' 'n[4-1]' 'n[1-999999999]'; do

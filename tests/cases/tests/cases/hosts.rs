@@ -62,7 +62,31 @@ launches! {
         echo localhost:37 >hosts
         mpirun --default-hostfile hosts --display allocation -n 1 true | grep slots=37"#;
 
+    hosts_mean_the_same_however_they_are_typed: r#"
+        export PRTE_MCA_plm_ssh_agent=false
+        RANDOM=6
+        typed=(a.invalid A.invalid a.b.invalid jo.e@c.invalid 'n[09-10,7].invalid' '[2001:db8:0::1]')
+        meant=(a.invalid a.invalid a.b.invalid c.invalid 'n09.invalid n10.invalid n7.invalid' 2001:db8::1)
+        keys=(: ' ' ' slots=') ends=($'\n' $'\r\n' , $' # note\n')
+        slots_of() {
+            mpirun --runtime-options donotlaunch --display allocation -n 1 "$@" true |
+                sed -nE 's/^\s*(\S*(invalid|::1)): slots=([0-9]+).*/\L\1 \3/p' | sort -u
+        }
+        for _ in {1..10}; do
+            list= file= && unset sums && declare -A sums
+            for _ in {1..5}; do
+                n=$((RANDOM % 6)) slots=$((RANDOM % 9 + 1))
+                list+=${typed[n]}${keys[RANDOM % 3]}$slots,
+                file+=${typed[n]}${keys[RANDOM % 3]}$slots${ends[RANDOM % 4]}
+                for name in ${meant[n]}; do sums[$name]=$((${sums[$name]-0} + slots)); done
+            done
+            for name in "${!sums[@]}"; do echo $name ${sums[$name]}; done | sort >expected
+            printf %s "$file" >hosts
+            slots_of --host "$list" | diff expected -
+            slots_of --hostfile hosts | diff expected -
+        done"#;
     a_mistake_in_the_hosts_is_named: r#"
+        export PRTE_MCA_plm_ssh_agent=false
         for line in 'a slot=3' 'a slots=x' 'a slots 4' 'a:2 slots=2' '"a"' 'n[4-1]' 'n[1-999999999]'; do
             printf 'localhost\n\n%s\n' "$line" >mine
             refused 'mine: line 3' mpirun --hostfile mine true

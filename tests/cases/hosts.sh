@@ -5,18 +5,17 @@ PATH=$PATH:/usr/sbin
 mount -t sysfs sysfs /sys
 hostname first.example
 ip link set lo up
-cat >ssh <<'SSH'
+cat >remote <<'SSH'
 #!/bin/sh
-while [ "${1#-}" != "$1" ]; do shift; done
 host=$1
 shift
 echo "$host" >>"$TMPDIR/dialled"
-[ "$host" != far.example ] || enter="nsenter -t $FAR --net --mount --wd=$PWD"
+[ "$host" != far.example ] || enter="nsenter -t $FAR --net --mount --wd=."
 exec $enter unshare --uts sh -c "echo '${REPORTED:-${host#*@}}' >/proc/sys/kernel/hostname
     export HOST='$host'; $*"
 SSH
-chmod +x ssh
-export PRTE_MCA_plm_ssh_agent=$PWD/ssh HOST=here
+chmod +x remote
+export PATH=$PWD:$PATH PRTE_MCA_plm_ssh_agent=remote HOST=here
 
 # Gives the machine an interface. At its other end is far.example, the one host with a network apart.
 plug_in() {

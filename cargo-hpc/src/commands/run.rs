@@ -80,7 +80,8 @@ pub fn run(mut args: Args) -> Result<()> {
     mpirun.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
     mpirun.args(placement).args(&args.mpirun_arg);
     // Ours pins only on request. Another needs to be told, which would defeat such a request.
-    if !hpc_build::store::is_entry(&mpi) && !asks_about(&args, &["bind", "map", "rankfile", "cpu"]) {
+    if !hpc_build::store::is_entry(&mpi) && !asks_about(&args, &["bind", "map", "rankfile", "cpu"])
+    {
         mpirun.args(["--bind-to", "none"]);
     }
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {

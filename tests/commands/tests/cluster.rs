@@ -76,15 +76,16 @@ fn full_jobs_run_under_slurm() {
         r#"[ "$SLURM_PROCID" = 0 ] || exit 0
         target/debug/app
         srun --overlap -n 3 target/debug/app || echo "srun failed"
-        sbatch -n 1 --wait --output batch.log --wrap target/debug/app && cat batch.log"#,
+        sbatch -n 1 --output batch.log --wrap target/debug/app"#,
     );
     project.write("login", "#!/bin/sh\nexec sh shell\n");
     for interactive in ["salloc -n 3", "srun -n 3 --pty ./login"] {
         let output = succeeds(&mut under_slurm(&format!(
-            "chmod +x login; SHELL=/bin/sh script -qec 'SHELL=./login {interactive}' /dev/null"
+            "chmod +x login; SHELL=/bin/sh script -qec 'SHELL=./login {interactive}' /dev/null
+             while squeue --noheader | grep -q .; do sleep 0.2; done; cat batch.log"
         )));
         assert_mentions(&output, &["3 copies", "srun failed"]);
-        assert_eq!(output.matches("rank 0 of 1").count(), 2, "{output}");
+        assert_eq!(output.matches("rank 0 of 1 on").count(), 2, "{output}");
     }
 }
 

@@ -48,7 +48,7 @@ launches! {
         on 3 sh -c 'yes $PMIX_RANK$PMIX_RANK$PMIX_RANK$PMIX_RANK | head -n 50000' >out
         for rank in 0 1 2; do test "$(grep -cx "$rank\{4\}" out)" = 50000; done"#;
     a_terminal_shows_a_prompt: r#"job='printf Name:; until [ -e seen ]; do sleep 0.1; done'
-        on_terminal() { python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' timeout 60 "$@"; }
+        on_terminal() { BASH_ENV= python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' timeout 60 "$@"; }
         on_terminal mpirun -n 1 sh -c "$job; touch answered" |
             { read -rN 5 prompt; test $prompt = Name:; touch seen; cat; }
         test -e answered"#;

@@ -2,15 +2,16 @@
 //! a BLAS it aborts at its first matrix product.
 
 mod options;
+mod targets;
 
 use guessmarian::PROGRAMS;
-use hpc_build::{Files, Make, Run, setting};
+use hpc_build::{CMake, Files, Run};
 use options::Options;
 
 fn main() {
     hpc_build::run(|recipe| {
-        recipe.expect_files(PROGRAMS.map(|(name, _)| format!("bin/{name}")));
-        if recipe.is_skipped() || setting("MARIAN_SRC_PREFIX")?.is_some() {
+        recipe.expect_files(PROGRAMS.map(|(name, _)| format!("bin/{name}"))).offer(&[]);
+        if recipe.is_skipped() {
             return Ok(());
         }
         let options = Options::choose(recipe)?;
@@ -24,15 +25,14 @@ fn main() {
                 // From GCC 13, no other header brings this one along.
                 .script("launch-cxx", &launcher("-include cstdint")),
         );
-        let cmake = format!("{}/bin/cmake", recipe.dependency("cmake")?);
-        let arguments = [cmake, options.macros.join(" ")].into_iter().chain(options.cmake);
-        recipe.step(Run::script(include_str!("configure.sh"), arguments));
-        recipe.step(
-            Make::new(["-C", "build", "NVCC_APPEND_FLAGS=-Xcompiler -Wno-error"])
-                .gibibytes_per_job(3),
-        );
+        recipe.step(Run::script(include_str!("prepare.sh"), [CMake::BUILD_DIR]));
+        let cmake = CMake::new().define(options.cmake);
+        recipe.step(cmake.clone().target("help")).step(targets::ExpectMacros(options.macros));
+        let cmake = cmake.env("NVCC_APPEND_FLAGS", "-Xcompiler -Wno-error");
+        recipe.step(cmake.target("all").gibibytes_per_job(3));
+        recipe.step(Run::script(include_str!("install.sh"), ["{stage}", CMake::BUILD_DIR]));
         let version = recipe.version();
-        recipe.step(Run::script(include_str!("install.sh"), ["{stage}", "{prefix}", &version]));
+        recipe.step(targets::PkgConfig(version));
         recipe.expect_files(["lib/libmarian.a", "include/marian/marian.h", "bin/spm_train"]);
         recipe.expect_output("bin/marian-decoder --help", ["--beam-size"]);
         Ok(())

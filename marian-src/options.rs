@@ -4,8 +4,8 @@ use guessmarian::Level;
 use hpc_build::cuda::{Nvcc, Target};
 use hpc_build::{Error, Prefix, Recipe, Result, feature, setting};
 
-const ALWAYS: &str = "CMAKE_BUILD_TYPE=Slim CMAKE_POLICY_VERSION_MINIMUM=3.5 CMAKE_C_COMPILER={cc}
-    CMAKE_CXX_COMPILER={cxx} CMAKE_C_COMPILER_LAUNCHER={tree}/launch-c
+const ALWAYS: &str = "CMAKE_BUILD_TYPE=Slim CMAKE_POLICY_VERSION_MINIMUM=3.5 BUILD_SHARED_LIBS=OFF
+    CMAKE_C_COMPILER_LAUNCHER={tree}/launch-c
     CMAKE_CXX_COMPILER_LAUNCHER={tree}/launch-cxx COMPILE_CPU=ON USE_SENTENCEPIECE=ON
     COMPILE_EXAMPLES=OFF COMPILE_SERVER=OFF COMPILE_TESTS=OFF USE_CCACHE=OFF USE_CUDNN=OFF USE_DOXYGEN=OFF
     USE_FBGEMM=OFF USE_STATIC_LIBS=OFF USE_TCMALLOC=OFF SPM_ENABLE_TCMALLOC=OFF";
@@ -43,7 +43,7 @@ impl Options {
     pub fn choose(recipe: &Recipe) -> Result<Self> {
         let mut options =
             Self { macros: vec!["BLAS_FOUND", "USE_SENTENCEPIECE"], ..Self::default() };
-        options.cmake.extend(ALWAYS.split_whitespace().map(|option| format!("-D{option}")));
+        options.cmake.extend(ALWAYS.split_whitespace().map(str::to_owned));
         options.cpu()?;
         options.blas(&recipe.dependency("mkl")?, &recipe.dependency("hpc-openblas")?);
         options.switch("COMPILE_CUDA", feature("cuda"));
@@ -60,7 +60,7 @@ impl Options {
     }
 
     fn set(&mut self, name: &str, value: impl std::fmt::Display) {
-        self.cmake.push(format!("-D{name}={value}"));
+        self.cmake.push(format!("{name}={value}"));
     }
 
     fn switch(&mut self, name: &str, on: bool) {

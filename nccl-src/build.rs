@@ -38,6 +38,8 @@ fn main() {
             .header("nccl.h")
             .link(["nccl"])
             .bindings(Bindings::new(["nccl.h"], ["nccl.*", "NCCL_.*"]));
+        recipe.package("nccl").offer(&["NCCL_HOME={prefix}", "NCCL_ROOT={prefix}"]);
+        recipe.opens(&["libibverbs.so", "libmlx5.so", "libgdrapi.so", "libnccl-"]);
         if feature("prebuilt") {
             let wheel = Files::new()
                 .copy(["nvidia/nccl/*"], "{stage}")
@@ -47,7 +49,7 @@ fn main() {
                 .use_wheels()
                 .shared_only()
                 .step(wheel.pkg_config("nccl", &version, "nccl", "", ""));
-        } else if !recipe.is_skipped() && setting("NCCL_SRC_PREFIX")?.is_none() {
+        } else if !recipe.is_skipped() {
             from_source(recipe)?;
         }
         Ok(())
@@ -92,11 +94,7 @@ fn from_source(recipe: &mut Recipe) -> Result {
     let tuning = Tuning::new().optimize("-O3", HOT).optimize("-O1", COLD);
     let build = CBuild::new(flags.host().into_iter().chain(extra))
         .exclude(["src/os/windows.cc", "src/ras/client.cc"]);
-    recipe.step(
-        build
-            .targets([library])
-            .tuning(tuning.keep_apart(["*/find_libraries.cc", "src/enhcompat.cc"])),
-    );
+    recipe.step(build.targets([library]).tuning(tuning));
     recipe
         .step(Files::new().copy(["build/include", "build/lib"], "{stage}"))
         .system_libraries(["stdc++"]);

@@ -1,29 +1,22 @@
 //! Builds rdma-core's libraries and providers directly, so that no CMake is needed.
 
-use hpc_build::{Bindings, CBuild, CTarget, Files, Run, Tuning};
+mod providers;
 
-/// Providers with an API of their own, and so a library of their own.
-const WITH_API: [&str; 5] = ["efa", "hns", "mana", "mlx4", "mlx5"];
-const MODULES: [&str; 12] = [
-    "bnxt_re",
-    "cxgb4",
-    "erdma",
-    "hfi1verbs",
-    "ipathverbs",
-    "irdma",
-    "mthca",
-    "ocrdma",
-    "qedr",
-    "rxe",
-    "siw",
-    "vmw_pvrdma",
-];
+use hpc_build::{Bindings, CBuild, CMake, CTarget, Files, Loader, Run, Tuning};
+use providers::{MODULES, NameUnknownProviders, WITH_API};
+
 const VERBS_HEADERS: &str =
     "acm arch ib opcode sa sa-kern-abi tm_types verbs verbs_api *dv mlx5_api *_user_ioctl_verbs";
 const RDMA_HEADERS: &str = "rdma_cma rdma_cma_abi rdma_verbs rsocket";
 /// Set-up and flow steering, which no send or receive passes through.
 const COLD: [&str; 5] =
     ["libibverbs/*", "librdmacm/*", "*/mlx5/dr_*", "*/mlx5_vfio.c", "*/mlx5/verbs.c"];
+/// The socket's path must fit in 108 bytes, and belongs to the host anyway.
+const PLAIN: &str =
+    "NO_MAN_PAGES=1 NO_PYVERBS=1 CMAKE_INSTALL_RUNDIR=/run CMAKE_DISABLE_FIND_PACKAGE_UDev=1
+    CMAKE_DISABLE_FIND_PACKAGE_Systemd=1 ENABLE_VALGRIND=0";
+const NAME_THE_PROVIDERS: &str = r#"RDMAV_DRIVERS="$(for file in "$root"/lib/libibverbs/lib*-rdmav*; do
+    file=${file##*/lib}; printf %s: "${file%-rdmav*}"; done)""#;
 
 fn main() {
     hpc_build::run(|recipe| {
@@ -31,12 +24,12 @@ fn main() {
         let libnl = recipe.dependency("libnl")?;
         let config = Files::new()
             .write("include/config.h", &include_str!("config.h").replace("@VERSION@", &version));
-        recipe.step(config.fill(
+        recipe.fast_step(config.fill(
             "libibverbs/libibverbs.map.in",
             "libibverbs.map",
             &[("IBVERBS_PABI_VERSION", "34")],
         ));
-        recipe.step(Run::new("sh", ["-c", include_str!("headers.sh")]));
+        recipe.fast_step(Run::new("sh", ["-c", include_str!("headers.sh")]));
 
         let library = |name: &str| CTarget::library(name, &format!("1.0.{version}"));
         let mut targets = vec![
@@ -57,6 +50,7 @@ fn main() {
                 .uses(["ibverbs"]),
         ];
         let mut install = Files::new()
+            .copy(["include/config.h"], "{stage}/.hpc-src/configuration")
             .copy(
                 VERBS_HEADERS.split(' ').map(|name| format!("include/infiniband/{name}.h")),
                 "{stage}/include/infiniband",
@@ -102,9 +96,19 @@ fn main() {
         .helpers(["ccan/*.c", "util/*.c"])
         .exclude(["*_trace.c", "librdmacm/preload.c", "util/node_name_map.c"])
         .tuning(tuning.optimize("-O1", COLD).keep_apart(["ccan/*", "util/*"]));
-        recipe.step(build.targets(targets)).step(install);
+        recipe.fast_step(build.targets(targets)).fast_step(install);
 
-        recipe.header("infiniband/verbs.h").link(["ibverbs", "rdmacm", "mlx5", "efa"]);
+        recipe.fast_step(NameUnknownProviders);
+        recipe.plain_step(CMake::new().define(PLAIN.split_whitespace()));
+        let config = format!("{}/include/config.h", CMake::BUILD_DIR);
+        recipe.plain_step(Files::new().copy([config], "{stage}/.hpc-src/configuration"));
+
+        let library = Loader::new("libibverbs.so").plugins_in("libibverbs");
+        recipe.loader(library.reads("etc/libibverbs.d/").site_needs(NAME_THE_PROVIDERS)).offer(&[]);
+        recipe
+            .package("libibverbs")
+            .header("infiniband/verbs.h")
+            .link(["ibverbs", "rdmacm", "mlx5", "efa"]);
         recipe.plugins(["hns", "mana", "mlx4"]).plugins(MODULES);
         recipe.bindings(Bindings::new(
             ["infiniband/verbs.h", "rdma/rdma_cma.h"],

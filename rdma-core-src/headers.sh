@@ -9,10 +9,11 @@ cp libibverbs/*.h librdmacm/acm.h librdmacm/ib.h providers/*/*dv.h providers/mlx
 for tool in drd memcheck; do
     cp "buildlib/fixup-include/valgrind-$tool.h" "include/valgrind/$tool.h"
 done
-# One interpreter for all the headers: starting it costs more than the work.
-python3 -I - kernel-headers/rdma/*-abi.h kernel-headers/rdma/ib_user_verbs.h kernel-headers/rdma/rdma_user_rxe.h <<'PY'
-import os, runpy, sys
-for header in sys.argv[1:]:
-    sys.argv = ["", header, "include/kernel-abi/" + os.path.basename(header)]
-    runpy.run_path("buildlib/make_abi_structs.py")
-PY
+# The providers embed the kernel's types, and need each as a macro `_STRUCT_<name>` for its body.
+for header in kernel-headers/rdma/*-abi.h kernel-headers/rdma/ib_user_verbs.h kernel-headers/rdma/rdma_user_rxe.h; do
+    perl -0777 -ne '
+        s{/\*.*?\*/|//[^\n]*}{ }gs;
+        while (/^(struct|union)\s+(\w+)\s*(\{(?:[^{}]++|(?3))*\})([^;]*);/gm) {
+            print "#define _STRUCT_$2 ", "$1 $3$4" =~ tr/\n/ /r, "\n";
+        }' "$header" >"include/kernel-abi/${header##*/}"
+done

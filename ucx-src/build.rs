@@ -1,6 +1,6 @@
 //! Builds UCX as a multi-threaded release.
 
-use hpc_build::{Autotools, Bindings, Run, Tuning};
+use hpc_build::{Autotools, Bindings, Loader, Run, Tuning};
 
 const OPTIONS: &str = "--enable-mt --enable-cma --enable-devel-headers --disable-logging --disable-debug \
     --disable-assertions --disable-params-check --disable-optimizations --disable-openmp --disable-doxygen-doc \
@@ -13,7 +13,8 @@ const OPTIONAL: [(&str, &str, &str); 4] = [
     ("knem", "knem", "uct_knem"),
     ("xpmem", "xpmem", "uct_xpmem"),
 ];
-const DIRS: [&str; 6] = ["src/ucm", "src/ucs", "src/uct", "src/ucp", "src/tools/info", "."];
+const DIRS: [&str; 8] =
+    ["config", "cmake", "src/ucm", "src/ucs", "src/uct", "src/ucp", "src/tools/info", "."];
 
 /// Tools, configuration and connection set-up, which no message passes through.
 const COLD: &str = "src/tools/* src/ucs/config/* src/ucs/debug/* src/ucs/vfs/* src/ucs/sys/topo/* src/ucp/wireup/*
@@ -26,7 +27,11 @@ const UNGUARDED: &str =
 fn main() {
     hpc_build::run(|recipe| {
         let mut build = Autotools::new().args(OPTIONS.split_whitespace()).only_dirs(DIRS);
-        recipe.header("ucp/api/ucp.h").link(["ucm", "ucs", "uct"]).plugins(["uct_cma"]);
+        recipe
+            .package("ucx")
+            .header("ucp/api/ucp.h")
+            .link(["ucm", "ucs", "uct"])
+            .plugins(["uct_cma"]);
         recipe.expect_output("bin/ucx_info -b", ["ENABLE_MT 1", ":cma"]);
         if let Some(verbs) = recipe.optional_dependency("rdma-core") {
             build = build.args([
@@ -52,7 +57,8 @@ fn main() {
             // Those for CUDA need a driver, so no program may carry them.
             recipe.plugins((!module.contains("cuda")).then_some(module));
         }
-        recipe.link(["ucp"]);
+        recipe.link(["ucp"]).offer(&[]).reads(&["etc/ucx/"]).expect_files(["etc/ucx/ucx.conf"]);
+        recipe.loader(Loader::new("libucs.so").plugins_in("ucx").reads("etc/ucx/"));
 
         // A static program carries every module, and must not load a second copy.
         let loaders = ["src/ucs/sys/module.c", "src/ucs/sys/sys.c", "src/ucm/util/sys.c"];

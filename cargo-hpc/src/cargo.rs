@@ -2,7 +2,7 @@
 
 use crate::progress;
 use anyhow::{Context, Result};
-use hpc_build::store;
+use hpc_store::store::{self, Manifest};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -54,6 +54,10 @@ pub struct Install {
     pub root: PathBuf,
     /// The directory of its libraries.
     pub lib: PathBuf,
+    /// `lib`, and the library directories of all that is under it.
+    pub library_path: Vec<PathBuf>,
+    /// What its recipe says of it.
+    pub manifest: Manifest,
     /// All that its build script told its crate.
     pub variables: BTreeMap<String, String>,
 }
@@ -63,8 +67,10 @@ pub struct Install {
 pub struct Built {
     /// The binaries and examples.
     pub programs: Vec<PathBuf>,
-    /// By library: the crate's name without `-src`.
+    /// By library: the crate's `links` without `-src`.
     pub installs: BTreeMap<String, Install>,
+    /// Those that a site's install has made needless. It may hold copies of its own.
+    pub replaced: Vec<Manifest>,
 }
 
 impl Built {
@@ -75,15 +81,16 @@ impl Built {
         let mut built = Self::default();
         // A procedural macro may print lines of its own.
         for message in messages.lines().filter_map(|line| serde_json::from_str(line).ok()) {
-            built.note(&message);
+            built.note(&message)?;
         }
+        built.set_aside_replaced();
         // Cargo skips a build script whose inputs are unchanged, so those do not see every use.
         let roots = built.installs.values().map(|install| install.root.as_path());
         roots.filter(|root| store::is_entry(root)).for_each(store::record_use);
         Ok(built)
     }
 
-    fn note(&mut self, message: &Value) {
+    fn note(&mut self, message: &Value) -> Result<()> {
         self.programs.extend(message["executable"].as_str().map(PathBuf::from));
         let variables: BTreeMap<String, String> =
             serde_json::from_value::<Vec<_>>(message["env"].clone())
@@ -91,13 +98,30 @@ impl Built {
                 .flatten()
                 .collect();
         let get = |name: &str| variables.get(name).filter(|value| !value.is_empty());
-        if let (Some(package), Some(root), Some(lib)) =
-            (get("HPC_SRC_PACKAGE"), get("HPC_SRC_ROOT"), get("HPC_SRC_LIB"))
-        {
-            let library = package.trim_end_matches("-src").to_owned();
-            let (root, lib) = (root.into(), lib.into());
-            self.installs.insert(library, Install { root, lib, variables });
+        if let (Some(links), Some(root), Some(dirs), Some(manifest)) = (
+            get("HPC_SRC_LINKS"),
+            get("HPC_SRC_ROOT"),
+            get("HPC_SRC_LIBRARY_PATH"),
+            get("HPC_SRC_MANIFEST"),
+        ) {
+            let library_path = Vec::from_iter(std::env::split_paths(dirs));
+            let (name, root) = (links.trim_end_matches("-src").to_owned(), root.into());
+            let (lib, manifest) = (library_path[0].clone(), Manifest::read(manifest.as_ref())?);
+            self.installs.insert(name, Install { root, lib, library_path, manifest, variables });
         }
+        Ok(())
+    }
+
+    /// A library that only recipes depend on is in use only if it is under another kind.
+    fn set_aside_replaced(&mut self) {
+        let named =
+            self.installs.values().filter(|it| it.variables["HPC_SRC_IS_STANDALONE"] == "true");
+        let in_use: Vec<PathBuf> = named.flat_map(|install| install.library_path.clone()).collect();
+        let (used, replaced): (BTreeMap<_, _>, BTreeMap<_, _>) = std::mem::take(&mut self.installs)
+            .into_iter()
+            .partition(|(_, install)| in_use.contains(&install.lib));
+        self.installs = used;
+        self.replaced = replaced.into_values().map(|install| install.manifest).collect();
     }
 
     /// A library that the project must have.

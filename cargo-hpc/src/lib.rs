@@ -1,10 +1,8 @@
 //! What `cargo hpc` shares with this repository's `cargo xtask`.
 
-pub mod batch;
 pub mod bundle;
 pub mod cargo;
 pub mod cargo_config;
-pub mod gpu;
 pub mod own_dir;
 mod progress;
 pub mod variables;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// Changes to an environment. Making them twice is the same as making them once.
 #[derive(Default)]
-pub struct Variables(Vec<(&'static str, Change)>);
+pub struct Variables(Vec<(String, Change)>);
 
 enum Change {
     Set(String),
@@ -16,24 +16,24 @@ enum Change {
 
 impl Variables {
     /// Sets a variable to a path.
-    pub fn set(&mut self, name: &'static str, path: &Path) -> Result<()> {
-        self.0.push((name, Change::Set(text(path)?.to_owned())));
+    pub fn set(&mut self, name: &str, path: &Path) -> Result<()> {
+        self.0.push((name.to_owned(), Change::Set(text(path)?.to_owned())));
         Ok(())
     }
 
     /// Puts directories at the front of a search path.
-    pub fn prepend(&mut self, name: &'static str, dirs: &[impl AsRef<Path>]) -> Result<()> {
+    pub fn prepend(&mut self, name: &str, dirs: &[impl AsRef<Path>]) -> Result<()> {
         let dirs: Vec<&str> =
             dirs.iter().map(|dir| searchable(dir.as_ref())).collect::<Result<_>>()?;
         if !dirs.is_empty() {
-            self.0.push((name, Change::Prepend(dirs.join(":"))));
+            self.0.push((name.to_owned(), Change::Prepend(dirs.join(":"))));
         }
         Ok(())
     }
 
     /// Removes a variable.
-    pub fn unset(&mut self, name: &'static str) {
-        self.0.push((name, Change::Unset));
+    pub fn unset(&mut self, name: &str) {
+        self.0.push((name.to_owned(), Change::Unset));
     }
 
     /// For any POSIX shell, also under `set -eu`.

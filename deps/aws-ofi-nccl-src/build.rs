@@ -8,7 +8,7 @@ const OPTIONS: &str = "--enable-platform-aws --disable-tests --disable-werror --
 
 fn main() {
     hpc_build::run(|recipe| {
-        let mut build = Autotools::new().args(OPTIONS.split_whitespace()).unrecorded();
+        let mut build = Autotools::new().args(OPTIONS.split_whitespace()).plain();
         for (option, name) in
             [("libfabric", "libfabric"), ("hwloc", "hwloc"), ("cuda", "cuda-toolkit")]
         {

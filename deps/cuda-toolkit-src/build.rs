@@ -5,6 +5,7 @@ use hpc_build::{Error, Files, Run, warn};
 
 fn main() {
     hpc_build::run(|recipe| {
+        recipe.header("cuda_runtime.h");
         if recipe.is_skipped() {
             return Ok(());
         }
@@ -29,7 +30,6 @@ fn main() {
             "sh",
             ["-c", include_str!("layout.sh"), "layout", "{stage}", include, lib, "{cc}", "{cxx}"],
         ));
-        recipe.header("cuda_runtime.h");
         Ok(())
     });
 }

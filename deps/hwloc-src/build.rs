@@ -16,7 +16,7 @@ fn main() {
                 .only_dirs(["include", "hwloc", "."])
                 .tuning(tuning),
         );
-        recipe.header("hwloc.h").link(["hwloc"]).private_symbols();
+        recipe.package("hwloc").header("hwloc.h").link(["hwloc"]).private_symbols();
         Ok(())
     });
 }

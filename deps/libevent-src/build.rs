@@ -17,7 +17,11 @@ fn main() {
         // The TCP transport polls the event loop; the buffering layers are never on a message's path.
         let tuning = Tuning::new().optimize("-O1", ["buffer*", "evutil*", "listener.c"]);
         recipe.step(Autotools::new().args(OPTIONS.split_whitespace()).omit(unused).tuning(tuning));
-        recipe.header("event2/event.h").link(["event_core", "event_pthreads"]).private_symbols();
+        recipe
+            .package("libevent_core")
+            .header("event2/event.h")
+            .link(["event_core", "event_pthreads"])
+            .private_symbols();
         Ok(())
     });
 }

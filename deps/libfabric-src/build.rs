@@ -1,6 +1,6 @@
 //! Builds libfabric with its providers inside the library.
 
-use hpc_build::{Autotools, Run};
+use hpc_build::{Autotools, Loader};
 
 const OPTIONS: &str = "--enable-only --enable-tcp --enable-shm --enable-rxm --disable-xpmem --disable-kdreg2 \
     --without-libnl --without-uring --without-dsa --without-numa --without-lttng --without-valgrind \
@@ -8,13 +8,6 @@ const OPTIONS: &str = "--enable-only --enable-tcp --enable-shm --enable-rxm --di
 
 fn main() {
     hpc_build::run(|recipe| {
-        // Debian's archive has no configure script.
-        let macros = format!("{}/share/aclocal", recipe.dependency("libtool")?);
-        recipe.step(Run::new(
-            "sh",
-            ["-c", "test -f configure || ACLOCAL_PATH=$1 autoreconf --install", "sh", &macros],
-        ));
-
         let verbs = recipe.dependency("rdma-core")?;
         let mut build = Autotools::new().args(OPTIONS.split_whitespace());
         build = build.args(["verbs", "efa"].map(|provider| format!("--enable-{provider}={verbs}")));
@@ -25,7 +18,9 @@ fn main() {
             None => build.args(["--without-cuda"]),
         };
         recipe.step(build.omit(["share/man/*", "bin/fi_pingpong"]));
-        recipe.header("rdma/fabric.h").link(["fabric"]);
+        recipe.package("libfabric").header("rdma/fabric.h").link(["fabric"]).offer(&[]);
+        let library = Loader::new("libfabric.so").plugins_in("libfabric");
+        recipe.loader(library.site_needs(r#"FI_PROVIDER_PATH="$root/lib/libfabric""#));
         recipe.expect_output("bin/fi_info --list", ["tcp:", "shm:", "verbs:", "efa:", "ofi_rxm:"]);
         Ok(())
     });

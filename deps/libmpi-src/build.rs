@@ -25,11 +25,15 @@ fn main() {
         let mut build =
             Autotools::new().args([ALWAYS, LAUNCHER].into_iter().flat_map(str::split_whitespace));
         build = build.args(WITHOUT.split_whitespace().map(|name| format!("--without-{name}")));
-        build = build.only_dirs(["3rd-party", "opal", "ompi"]).tuning(tuning::tuning());
+        build = build.only_dirs(["3rd-party", "contrib", "opal", "ompi"]).tuning(tuning::tuning());
         for name in ["hwloc", "libevent", "pmix"] {
             build = build.args(recipe.dependency(name)?.with(name));
         }
-        recipe.header("mpi.h").link(["open-pal", "mpi"]).expect_files(["bin/mpicc", "bin/mpirun"]);
+        recipe
+            .package("ompi-c")
+            .header("mpi.h")
+            .link(["open-pal", "mpi"])
+            .expect_files(["bin/mpicc", "bin/mpirun"]);
         recipe.expect_output("bin/ompi_info", REPORTED);
 
         let mut not_built: Vec<&str> = NOT_BUILT.split_whitespace().collect();
@@ -55,9 +59,9 @@ fn main() {
         } else {
             // That option alone would also drop the memory hooks, which need only `dlsym`. UCX and
             // libfabric would then each install their own, and one's cache would miss a `free`.
-            build = build.args(["--disable-dlopen", "LIBS=-ldl"]);
+            build = build.fast_args(["--disable-dlopen", "LIBS=-ldl"]);
             let keep_hooks = "/opal_patcher_overwrite_happy=no/{n;s/if .*; then/if true; then/}";
-            recipe.step(Run::new("sed", ["-i", keep_hooks, "configure"]));
+            recipe.fast_step(Run::new("sed", ["-i", keep_hooks, "configure"]));
         }
         if feature("oshmem") {
             build = build.args(["--enable-oshmem"]).only_dirs(["oshmem"]);
@@ -65,7 +69,9 @@ fn main() {
         } else {
             build = build.args(["--disable-oshmem"]);
         }
-        recipe.step(build.args([format!("--enable-mca-no-build={}", not_built.join(","))]));
+        build = build.fast_args([format!("--enable-mca-no-build={}", not_built.join(","))]);
+        // Without the Fortran bindings, these include files that do not exist.
+        recipe.step(build.omit(["include/mpif*"]));
         Ok(())
     });
 }

@@ -25,6 +25,8 @@ pub fn tuning() -> Tuning {
     Tuning::new()
         // Some of these include a header that renames OpenSHMEM's functions for whatever follows.
         .keep_apart(feature("oshmem").then_some("oshmem/shmem/c/*"))
+        // Its header shares an include guard with that of dynamic_gen2.
+        .keep_apart(["ompi/mca/fcoll/dynamic/*"])
         .optimize("-O3", HOT.split_whitespace())
         .optimize("-O2", ["opal/util/bipartite_graph.c", "opal/util/crc.c", "opal/util/proc.c"])
         .optimize("-O1 -foptimize-sibling-calls", LIGHT.split_whitespace())

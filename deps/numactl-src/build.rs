@@ -14,7 +14,7 @@ fn main() {
             .step(CBuild::new(["-I."]).targets([library]).tuning(Tuning::new().keep_apart(["*"])));
         let headers = Files::new().copy(["numa.h", "numaif.h", "numacompat1.h"], "{stage}/include");
         recipe.step(headers.pkg_config("numa", &version, "numa", "", ""));
-        recipe.header("numa.h").link(["numa"]).private_symbols();
+        recipe.package("numa").header("numa.h").link(["numa"]).private_symbols();
         Ok(())
     });
 }

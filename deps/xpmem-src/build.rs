@@ -10,7 +10,11 @@ fn main() {
         recipe.step(CBuild::new(["-Iinclude", "-Igenerated"]).targets([library]));
         let headers = Files::new().copy(["include/xpmem.h"], "{stage}/include");
         recipe.step(headers.pkg_config("cray-xpmem", &version, "xpmem", "", ""));
-        recipe.header("xpmem.h").link(["xpmem"]).expect_files(["lib/libxpmem.so.0"]);
+        recipe
+            .package("cray-xpmem")
+            .header("xpmem.h")
+            .link(["xpmem"])
+            .expect_files(["lib/libxpmem.so.0"]);
         Ok(())
     });
 }

@@ -1,11 +1,7 @@
-//! What a node can run. Starting CUDA to ask would take up to seconds, so this reads what the driver
-//! publishes.
+//! What a node can run.
 
 use crate::{Build, Kind, Level};
-use std::ffi::{CString, c_char, c_int};
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use hpc_host::gpu::Driver;
 
 /// The first driver of each CUDA release. A driver past the table is taken to run any CUDA 13.
 #[rustfmt::skip]
@@ -55,40 +51,20 @@ impl Gpu {
 impl Node {
     /// The one that this process runs on.
     pub fn this() -> Self {
-        let visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
-        Self { level: Level::of_this_cpu(), ..Self::gpus_below(Path::new("/"), visible.as_deref()) }
+        Self {
+            level: Level::of_this_cpu(),
+            ..Driver::of_this_host().map(Self::with).unwrap_or_default()
+        }
     }
 
-    fn gpus_below(root: &Path, visible: Option<&str>) -> Self {
-        let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_default();
-        let names = |dir: &str| {
-            let entries = fs::read_dir(root.join(dir)).into_iter().flatten().flatten();
-            entries.filter_map(|entry| entry.file_name().into_string().ok())
-        };
-        let version = read("proc/driver/nvidia/version");
-        let major = |word: &str| word.split_once('.')?.0.parse().ok();
-        let Some(driver) = version.split_whitespace().find_map(major) else {
-            return Self::default();
-        };
-
-        let is_named =
-            |list: &str| list.starts_with(|c: char| c.is_ascii_digit() || "GM".contains(c));
-        let is_gpu =
-            |name: &String| name.strip_prefix("nvidia").is_some_and(|n| n.parse::<u32>().is_ok());
-        // A batch system or a container hides the devices, not the driver.
-        let may_use = visible.is_none_or(|list| is_named(list.trim()))
-            && names("dev").filter(is_gpu).any(|name| may_open(&root.join("dev").join(name)));
-        let gpu = |bus: String| {
-            let id = read(&format!("sys/bus/pci/devices/{}/device", bus.to_lowercase()));
-            u32::from_str_radix(id.trim().trim_start_matches("0x"), 16).ok().map(Gpu::with_pci_id)
-        };
-        let mut gpus: Vec<Gpu> = names("proc/driver/nvidia/gpus").filter_map(gpu).collect();
-        // A sandbox may show the devices without their bus. The driver's version still decides.
-        if gpus.is_empty() {
-            gpus.push(Gpu::TuringToAda);
+    fn with(driver: Driver) -> Self {
+        // Where the chip is hidden, the driver's version still decides.
+        let generation = |id: &Option<u32>| id.map_or(Gpu::TuringToAda, Gpu::with_pci_id);
+        Self {
+            level: None,
+            driver: driver.major,
+            gpus: driver.usable.iter().map(generation).collect(),
         }
-        gpus.retain(|_| may_use);
-        Self { level: None, driver, gpus }
     }
 
     /// Whether a build with this CUDA can use this node's GPUs. One that no build can use, such as
@@ -122,17 +98,6 @@ impl Node {
             (self.uses_gpu(build), build.level, is_from_source, build.cuda())
         })
     }
-}
-
-/// Opening the device would wake the GPU. access(2) also obeys the control group's device rules.
-fn may_open(device: &Path) -> bool {
-    unsafe extern "C" {
-        fn access(path: *const c_char, mode: c_int) -> c_int;
-    }
-    const READ_AND_WRITE: c_int = 6;
-    // SAFETY: the path is a C string that outlives the call.
-    let allowed = |path: CString| unsafe { access(path.as_ptr(), READ_AND_WRITE) } == 0;
-    CString::new(device.as_os_str().as_bytes()).is_ok_and(allowed)
 }
 
 #[cfg(test)]
@@ -177,39 +142,19 @@ mod tests {
     }
 
     #[test]
-    fn gpus_count_only_if_this_process_may_use_them() {
-        let root = tempfile::tempdir().unwrap();
-        let write = |path: &str, text: &str| {
-            fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
-            fs::write(root.path().join(path), text).unwrap();
-        };
-        let gpus = |visible| Node::gpus_below(root.path(), visible).gpus;
-        write(
-            "proc/driver/nvidia/version",
-            "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  570.86.15  Release Build\n\
-             GCC version:  gcc version 12.2.0\n",
-        );
-        write("proc/driver/nvidia/gpus/0000:3B:00.0/information", "");
-        write("dev/nvidiactl", "");
-        assert_eq!(gpus(None), []);
-        write("dev/nvidia3", "");
-        assert_eq!(Node::gpus_below(root.path(), None).driver, 570);
+    fn a_chip_is_known_by_its_pci_number() {
         for (id, generation) in [
-            ("0x102d", BeforePascal),  // K80
-            ("0x17fd", BeforePascal),  // M40
-            ("0x15f8", PascalOrVolta), // P100
-            ("0x1db4", PascalOrVolta), // V100
-            ("0x1eb8", TuringToAda),   // T4
-            ("0x20b0", TuringToAda),   // A100
-            ("0x26b9", TuringToAda),   // L40S
-            ("0x2330", HopperOrLater), // H100
-            ("0x2901", HopperOrLater), // B200
+            (0x102d, BeforePascal),  // K80
+            (0x17fd, BeforePascal),  // M40
+            (0x15f8, PascalOrVolta), // P100
+            (0x1db4, PascalOrVolta), // V100
+            (0x1eb8, TuringToAda),   // T4
+            (0x20b0, TuringToAda),   // A100
+            (0x26b9, TuringToAda),   // L40S
+            (0x2330, HopperOrLater), // H100
+            (0x2901, HopperOrLater), // B200
         ] {
-            write("sys/bus/pci/devices/0000:3b:00.0/device", &format!("{id}\n"));
-            assert_eq!([gpus(None), gpus(Some("0,1")), gpus(Some("GPU-8f"))], [[generation]; 3]);
-        }
-        for hidden in ["", "-1", "NoDevFiles"] {
-            assert_eq!(gpus(Some(hidden)), [], "{hidden}");
+            assert_eq!(Gpu::with_pci_id(id), generation);
         }
     }
 }

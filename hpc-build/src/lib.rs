@@ -15,40 +15,60 @@
 //! The engine knows no library by name. It takes each one along the same path:
 //!
 //! ```text
-//! pin -> verified archive -> patched tree -> steps -> checked prefix in the store -> link metadata
+//! pin -> verified archive -> patched tree -> steps -> checked prefix with its manifest -> link metadata
 //! ```
+//!
+//! `hpc-store` has the first two parts of that path, and the store.
 
-mod builder;
-mod cargo;
-mod check;
-pub mod cuda;
-pub mod digest;
-mod driver;
-mod env;
-mod error;
-mod ffi;
-mod files;
-mod jobs;
-mod linkage;
-mod log;
-mod native;
-mod prefix;
+// Each of these imports only those above it.
+
+mod notices;
+
 mod progress;
-mod recipe;
-mod site;
-pub mod source;
-mod steps;
-pub mod store;
+
+mod log;
+
+mod texts;
+
 mod toolchain;
 
-pub use cargo::warn;
-pub use driver::run;
-pub use env::{feature, path as path_setting, text as setting};
-pub use error::{Error, Result};
-pub use ffi::{Bindings, c_assertions};
+mod tool;
+
+mod linkage;
+
+mod prefix;
+
+mod audited;
+
+mod context;
+
+mod native;
+
+mod steps;
+
+mod bindings;
+
+mod check;
+
+mod recipe;
+
+mod builder;
+
+mod script;
+
+pub use audited::AUDITED;
+pub use bindings::{Bindings, c_assertions};
+pub use builder::obtain_tool;
+pub use context::{Build, Language};
+pub use hpc_store::settings::{path as path_setting, text as setting};
+pub use hpc_store::store::{Inputs, Loader};
+pub use hpc_store::{Context, Error, Result, bail, files};
 pub use native::Tuning;
+pub use notices::warn;
 pub use prefix::Prefix;
 pub use progress::PROGRESS;
 pub use recipe::Recipe;
-pub use steps::{Autotools, CBuild, CTarget, Files, Kernels, Make, Run, Wheel};
-pub use toolchain::cxx_compiler;
+pub use script::{feature, run};
+pub use steps::{Autotools, CBuild, CMake, CTarget, Files, Kernels, Make, Run, Step, Wheel};
+pub use tool::Tool;
+pub use toolchain::{Toolchain, cuda};

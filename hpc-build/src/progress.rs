@@ -7,7 +7,7 @@ use std::io::Write;
 pub const PROGRESS: &str = "HPC_SRC_PROGRESS";
 
 pub fn report(library: &str, phase: &str) {
-    // Not through `env::text`: Cargo would then run every script again for each new watcher.
+    // Not through `settings`: Cargo would then run every script again for each new watcher.
     let Some(path) = std::env::var_os(PROGRESS) else { return };
     if let Ok(mut file) = OpenOptions::new().append(true).open(path) {
         _ = file.write_all(format!("{library}: {phase}\n").as_bytes());

@@ -19,6 +19,8 @@ extern crate libmpi_src;
 
 pub mod ffi;
 mod ranks;
+#[cfg(built_from_source)]
+mod spawning;
 
 pub use ranks::run_on_ranks;
 use std::path::{Path, PathBuf};
@@ -46,20 +48,6 @@ static ROOT_FOR_THE_RUNNER: [u8; ROOT.len()] = *ROOT.as_bytes().first_chunk().un
 /// The launcher that matches the linked library. It may run as root, as in a container.
 pub fn mpirun() -> Command {
     let mut mpirun = Command::new(prefix().join("bin/mpirun"));
-    mpirun.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    mpirun.envs(hpc_host::launch::ALLOW_ROOT);
     mpirun
 }
-
-/// Tells the library where `prte` is, which a program started alone needs before it can spawn.
-#[cfg(built_from_source)]
-#[used]
-#[unsafe(link_section = ".init_array")]
-static NAME_THE_LAUNCHER: extern "C" fn() = {
-    extern "C" fn name_the_launcher() {
-        if std::env::var_os("HPC_SRC_PRTE").is_none() {
-            // SAFETY: constructors run before `main` has started any thread.
-            unsafe { std::env::set_var("HPC_SRC_PRTE", prefix().join("bin/prte")) };
-        }
-    }
-    name_the_launcher
-};

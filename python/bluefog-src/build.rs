@@ -12,7 +12,7 @@ fn main() {
         // mpicxx's own answer would add a run path into the store.
         let mpi_flags =
             format!("echo -I{} -L{} -lmpi", mpi.include().display(), mpi.lib().display());
-        let mut wheel = Wheel::new(&recipe.dependency("python-tools")?)?
+        let mut wheel = Wheel::new()?
             .env("BLUEFOG_MPICXX_SHOW", mpi_flags)
             // Its only effect is to make a failed build of the torch extension an error.
             .env("BLUEFOG_WITH_TENSORFLOW", 1);

@@ -1,7 +1,7 @@
 //! Builds Horovod's wheel with MPI and Gloo, for the frameworks that the features name.
 
 use hpc_build::cuda::{Nvcc, Target};
-use hpc_build::{Files, Wheel, feature, setting};
+use hpc_build::{Files, Tool, Wheel, feature};
 
 /// setup.py passes no options on to CMake, so they go in a toolchain file.
 const SETTINGS: &str = r#"
@@ -10,7 +10,6 @@ set(CCACHE_PROGRAM "" CACHE STRING "")
 set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O3 -DNDEBUG" CACHE STRING "")
 set(CMAKE_CUDA_FLAGS_RELWITHDEBINFO "-O3 -DNDEBUG" CACHE STRING "")
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "")
 "#;
 
 fn main() {
@@ -18,16 +17,13 @@ fn main() {
         if recipe.is_skipped() {
             return Ok(());
         }
-        let (mpi, cmake) = (recipe.dependency("openmpi")?, recipe.dependency("cmake")?);
-        // Most of the time goes into headers, so compile in batches. A fork's files may clash.
-        let batches = setting("HOROVOD_SRC_SOURCE")?.is_none();
-        let settings = format!(
-            "{SETTINGS}set(CMAKE_UNITY_BUILD {batches} CACHE BOOL \"\")\n\
-             set(MPI_CXX_COMPILER \"{mpi}/bin/mpicxx\" CACHE PATH \"\")"
-        );
+        let mpi = recipe.dependency("openmpi")?;
+        let settings =
+            format!("{SETTINGS}set(MPI_CXX_COMPILER \"{mpi}/bin/mpicxx\" CACHE PATH \"\")");
         let mut files = Files::new().write("settings.cmake", &settings);
-        let mut wheel = Wheel::new(&recipe.dependency("python-tools")?)?
-            .env("HOROVOD_CMAKE", format!("{cmake}/bin/cmake"))
+        let mut wheel = Wheel::new()?
+            .needs(Tool::CMake)
+            .env("HOROVOD_CMAKE", "cmake")
             .env("CMAKE_TOOLCHAIN_FILE", "{tree}/settings.cmake")
             // Unset, this means the build host's own instructions.
             .env("HOROVOD_BUILD_ARCH_FLAGS", "-w");

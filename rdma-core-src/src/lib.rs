@@ -4,6 +4,7 @@
 #[cfg(linked_statically)]
 extern crate libnl_src;
 
+#[cfg(has_ffi)]
 pub mod ffi;
 
 /// The install directory.

@@ -23,6 +23,15 @@ pub const UCX: &[(&str, &str)] = &[
     ("UCX_NET_DEVICES", "lo"),
 ];
 
+/// Makes Open MPI use libfabric's TCP provider.
+pub const OVER_LIBFABRIC: &[(&str, &str)] = &[
+    ("OMPI_MCA_pml", "cm"),
+    ("OMPI_MCA_mtl", "ofi"),
+    // Open MPI asks for an address that reaches other hosts, and only RxM offers loopback as one.
+    ("OMPI_MCA_opal_common_ofi_provider_include", "tcp;ofi_rxm"),
+    ("FI_TCP_IFACE", "lo"),
+];
+
 /// One rank's place in the job.
 #[derive(Clone, Copy)]
 pub struct World {

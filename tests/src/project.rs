@@ -4,6 +4,7 @@ use crate::succeeds;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use tempfile::TempDir;
 
 /// The program of the README's first command.
@@ -31,6 +32,34 @@ pub fn run_smoke_tests(features: &str, filter: &str, variables: &[(&str, &str)])
     assert!(output.contains("defaults::messages ... ok"), "{output}");
 }
 
+const PACKAGE: &str = "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false";
+
+/// A target directory with the engine in it, which saves each project half a minute.
+fn compiled_engine() -> &'static Path {
+    static TARGET: LazyLock<PathBuf> = LazyLock::new(|| {
+        let dir = checkout().join("target/compiled-engine");
+        fs::create_dir_all(dir.join("src")).unwrap();
+        let lock = fs::File::create(dir.join("lock")).unwrap();
+        lock.lock().unwrap();
+        let engine = format!("hpc-build = {{ path = {:?} }}", checkout().join("hpc-build"));
+        let manifest =
+            format!("{}\n[build-dependencies]\n{engine}", PACKAGE.replace("app", "seed"));
+        for (file, text) in
+            [("Cargo.toml", &*manifest), ("build.rs", "fn main() {}"), ("src/lib.rs", "")]
+        {
+            // Written once, so that Cargo changes nothing while another test is copying.
+            if fs::read_to_string(dir.join(file)).ok().as_deref() != Some(text) {
+                fs::write(dir.join(file), text).unwrap();
+            }
+        }
+        fs::copy(checkout().join("Cargo.lock"), dir.join("Cargo.lock")).unwrap();
+        let mut cargo = Command::new(env!("CARGO"));
+        succeeds(cargo.args(["check", "--target-dir=target"]).current_dir(&dir));
+        dir.join("target")
+    });
+    &TARGET
+}
+
 /// A package named `app` in a temporary directory whose name has spaces, brackets and an accent.
 pub struct Project(TempDir);
 
@@ -42,17 +71,14 @@ impl Project {
         project.write("src/main.rs", main);
         // The same versions as we test with, and no need to ask the registry about them.
         fs::copy(checkout().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        succeeds(Command::new("cp").arg("-a").arg(compiled_engine()).arg(project.path("target")));
         project
     }
 
     /// Replaces all that follows `[dependencies]`.
     pub fn set_dependencies(&self, manifest: &str) {
         let manifest = manifest.replace("CHECKOUT", checkout().to_str().unwrap());
-        let package = "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2024'\n[workspace]";
-        self.write(
-            "Cargo.toml",
-            &format!("{package}\n[profile.dev]\ndebug = false\n[dependencies]\n{manifest}\n"),
-        );
+        self.write("Cargo.toml", &format!("{PACKAGE}\n[dependencies]\n{manifest}\n"));
     }
 
     /// A path inside the project.
@@ -77,8 +103,9 @@ impl Project {
     /// As [`Self::cargo`], but it fails if the store lacks anything that needs compiling.
     pub fn cargo_without_native_builds(&self, args: &str) -> Command {
         let mut cargo = self.cargo(args);
-        // The engine reads this only when it is about to compile.
-        cargo.env("HPC_SRC_MERGE", "no native build may start");
+        let refusing = checkout().join("tests/fixtures/no-native-builds");
+        let path = format!("{}:{}", refusing.display(), std::env::var("PATH").unwrap());
+        cargo.env("PATH", path);
         cargo
     }
 

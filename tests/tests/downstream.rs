@@ -69,9 +69,9 @@ fn the_packaged_crates_build() {
         [
             "hpc-src-*tests",
             "hpc-build-faults",
+            "hpc-src-cases",
             "xtask",
             "mpi-sys",
-            "cargo-hpc",
             "horovod-src",
             "bluefog-src",
         ]
@@ -86,6 +86,9 @@ fn the_packaged_crates_build() {
         succeeds(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(project.path("crates")));
     }
     let patch = |dir: &PathBuf| {
+        for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+            assert!(dir.join(file).is_file(), "{} lacks {file}", dir.display());
+        }
         let dir = dir.file_name().unwrap().to_str().unwrap();
         format!("{} = {{ path = 'crates/{dir}' }}\n", dir.split_once("-0.").unwrap().0)
     };
@@ -258,18 +261,13 @@ fn full_openshmem_moves_data() {
 
 #[test]
 #[ignore = "builds the stack again; `cargo xtask ci --full` runs it"]
-fn full_merging_changes_no_files_meaning() {
-    let project = Project::new(&OPENMPI.replace(" }", ", features = ['oshmem'] }"), HELLO);
+fn full_a_static_program_outlives_its_store() {
+    let project = Project::new(&OPENMPI.replace(" }", ", default-features = false }"), HELLO);
     let (cache, archives) =
         (tempfile::tempdir().unwrap(), prefix().ancestors().nth(2).unwrap().join("archives"));
-    let mut cargo = project.cargo("build");
     succeeds(
-        cargo
-            .env("HPC_SRC_MERGE", "audit")
-            .env("HPC_SRC_CACHE", cache.path())
-            .env("HPC_SRC_VENDOR", archives),
+        project.cargo("build").env("HPC_SRC_CACHE", cache.path()).env("HPC_SRC_VENDOR", archives),
     );
-    // With its store gone, the program still runs under another Open MPI's launcher.
     drop(cache);
     let output = succeeds(
         mpirun().args(["-n", "2", "--oversubscribe"]).arg(project.path("target/debug/app")),

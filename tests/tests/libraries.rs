@@ -64,3 +64,21 @@ fn a_static_program_carries_every_verbs_provider() {
         assert!(symbols.contains(&format!(" {name}_register_driver")), "{name} is not linked");
     }
 }
+
+#[test]
+#[ignore = "needs Debian's archives; `cargo xtask ci` runs it"]
+fn the_audit_has_seen_todays_patches() {
+    let libmpi = openmpi_src::prefix().join("lib").canonicalize().unwrap().with_file_name("");
+    let prrte = openmpi_src::prefix().join("bin/prte").canonicalize().unwrap().with_file_name("..");
+    for prefix in [&libmpi, &prrte, pmix_src::prefix(), ucx_src::prefix(), rdma_core_src::prefix()]
+    {
+        let manifest = std::fs::read_to_string(prefix.join(".hpc-src/manifest.toml")).unwrap();
+        let is_debians =
+            manifest.lines().any(|it| it.starts_with("archives") && it.contains(".orig."));
+        assert!(
+            manifest.contains("merged = true") || !is_debians,
+            "{} was compiled file by file: run `cargo xtask audit --merging`",
+            prefix.display()
+        );
+    }
+}

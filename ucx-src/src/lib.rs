@@ -6,6 +6,7 @@ extern crate rdma_core_src;
 #[cfg(all(linked_statically, feature = "xpmem"))]
 extern crate xpmem_src;
 
+#[cfg(has_ffi)]
 pub mod ffi;
 
 /// The install directory.

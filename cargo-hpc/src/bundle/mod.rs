@@ -6,6 +6,7 @@
 //! ```
 
 mod contents;
+mod dependencies;
 mod patchelf;
 mod update;
 

@@ -1,8 +1,8 @@
 //! Editing where an ELF file looks for its libraries.
 
 use anyhow::Result;
-use hpc_build::source::{Origins, Pin, unpack_wheel};
-use hpc_build::store::{self, Store};
+use hpc_store::source::{Origins, Pin};
+use hpc_store::store::Store;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
@@ -20,13 +20,13 @@ pub struct Patchelf {
 impl Patchelf {
     /// The pinned one, or the host's on a CPU for which none is pinned.
     pub fn obtain() -> Result<Self> {
-        let dir = tempfile::tempdir_in(store::private_dir()?)?;
+        let dir = tempfile::tempdir_in(hpc_store::scratch::private_dir()?)?;
         let mut program = PathBuf::from("patchelf");
         if cfg!(target_arch = "x86_64") {
             let pin = pin()?;
-            let wheel = Origins::from_env()?.fetch(&pin.wheels[0], &Store::locate()?.archives())?;
+            let wheel = Store::locate()?.fetch(&Origins::from_env()?, &pin.wheels[0])?;
             let scripts = format!("patchelf-{}.data/scripts", pin.version);
-            program = unpack_wheel(&wheel, dir.path())?.join(scripts).join(program);
+            program = pin.wheels[0].unpack(&wheel, dir.path())?.join(scripts).join(program);
         }
         Ok(Self { program, _unpacked: dir })
     }

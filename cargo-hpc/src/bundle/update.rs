@@ -4,7 +4,7 @@ use super::{MARKER, create_parent};
 use crate::own_dir::FORMAT;
 use anyhow::{Result, bail};
 use fs_err as fs;
-use hpc_build::digest;
+use hpc_store::digest;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -78,11 +78,7 @@ fn is_setting(name: &str) -> bool {
 }
 
 fn line_for(dir: &Path, name: &str) -> Result<String> {
-    let digest = match dir.join(name).read_link() {
-        Ok(target) => digest::of_text(&target.to_string_lossy())?,
-        Err(_) => digest::of_file(&dir.join(name))?,
-    };
-    Ok(format!("{digest} {name}"))
+    Ok(format!("{} {name}", digest::of_file_or_link(&dir.join(name))?))
 }
 
 fn name_in(line: &str) -> &str {

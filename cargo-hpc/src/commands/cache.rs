@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
-use hpc_build::store::{Item, Removal, Store};
+use hpc_store::store::{Item, Removal, Store};
 use std::io::{IsTerminal, Write, stdin, stdout};
 use std::time::Duration;
 

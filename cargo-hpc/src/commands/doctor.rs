@@ -2,11 +2,11 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
-use cargo_hpc::gpu;
+use hpc_host::gpu;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const TOOLS: [&str; 4] = ["make", "perl", "pkg-config", "python3"];
+const TOOLS: [&str; 5] = ["make", "perl", "pkg-config", "xz", "bzip2"];
 const MODULES: [&str; 7] =
     ["ib_uverbs", "rdma_ucm", "nvidia", "nvidia_peermem", "gdrdrv", "xpmem", "knem"];
 
@@ -61,7 +61,7 @@ fn printed(program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Option<String
 }
 
 fn compiler() -> Finding {
-    match hpc_build::cxx_compiler() {
+    match hpc_build::Toolchain::detect(false).and_then(|toolchain| toolchain.cxx()) {
         Ok(cxx) => {
             let banner = printed(&cxx, &["--version"]).unwrap_or_default();
             (Has, format!("{}: {}", cxx.display(), banner.lines().next().unwrap_or_default()))
@@ -72,7 +72,7 @@ fn compiler() -> Finding {
 
 fn tools() -> Finding {
     let missing: Vec<&str> =
-        TOOLS.into_iter().filter(|tool| printed(tool, &["--version"]).is_none()).collect();
+        TOOLS.into_iter().filter(|tool| hpc_store::settings::programs(tool).is_empty()).collect();
     match missing[..] {
         [] => (Has, TOOLS.join(", ")),
         _ => (Error, format!("install {}", missing.join(", "))),
@@ -80,7 +80,7 @@ fn tools() -> Finding {
 }
 
 fn gpus() -> Finding {
-    let gpus = gpu::installed();
+    let gpus = gpu::listed();
     let names: Vec<&str> = gpus.iter().map(|gpu| gpu.name.as_str()).collect();
     match gpus.first() {
         Some(first) => (Has, format!("{}; driver {}", names.join(", "), first.driver)),

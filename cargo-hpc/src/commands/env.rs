@@ -6,10 +6,6 @@ use cargo_hpc::cargo::Built;
 use cargo_hpc::variables::Variables;
 use std::path::PathBuf;
 
-/// The libraries that people build against. Those under them stay off `PATH` and out of CMake's
-/// sight, where our zlib or libevent would displace the system's.
-const OFFERED: [&str; 6] = ["openmpi", "nccl", "ucx", "libfabric", "rdma-core", "marian"];
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The language to print
@@ -40,12 +36,14 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn variables(built: &Built) -> Result<Variables> {
-    let offered: Vec<_> = OFFERED.iter().filter_map(|name| built.installs.get(*name)).collect();
+    // The rest stay off `PATH` and out of CMake's sight, where our zlib would displace the system's.
+    let mut offered: Vec<_> =
+        built.installs.values().filter(|it| it.manifest.contents.is_offered).collect();
     ensure!(
         !offered.is_empty(),
-        "the project depends on none of {}",
-        OFFERED.join("-src, ") + "-src"
+        "the project depends on no library to build against, such as openmpi-src"
     );
+    offered.sort_by_key(|install| std::cmp::Reverse(install.library_path.len()));
     let mut variables = Variables::default();
     variables.prepend("PATH", &existing(offered.iter().map(|install| install.root.join("bin"))))?;
     let roots = existing(offered.iter().map(|install| install.root.clone()));
@@ -54,15 +52,14 @@ fn variables(built: &Built) -> Result<Variables> {
     let all = offered.iter().copied().chain(built.installs.values());
     variables
         .prepend("PKG_CONFIG_PATH", &existing(all.map(|install| install.lib.join("pkgconfig"))))?;
-    if let Ok(mpi) = built.install("openmpi") {
-        variables.set("MPI_HOME", &mpi.root)?;
-        variables.set("MPICC", &mpi.root.join("bin/mpicc"))?;
-        // mpi4py's wheels open this, and so need no LD_LIBRARY_PATH.
-        variables.set("MPI4PY_LIBMPI", &fs_err::canonicalize(mpi.lib.join("libmpi.so"))?)?;
-    }
-    if let Ok(nccl) = built.root("nccl") {
-        variables.set("NCCL_HOME", nccl)?;
-        variables.set("NCCL_ROOT", nccl)?;
+    for install in offered {
+        let (root, lib) = (install.root.to_string_lossy(), install.lib.to_string_lossy());
+        for (name, value) in
+            install.manifest.contents.variables.iter().filter_map(|it| it.split_once('='))
+        {
+            variables
+                .set(name, value.replace("{prefix}", &root).replace("{lib}", &lib).as_ref())?;
+        }
     }
     Ok(variables)
 }

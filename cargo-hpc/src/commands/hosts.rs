@@ -125,7 +125,7 @@ impl Hosts {
         let text = self.text()?;
         let mut hasher = DefaultHasher::new();
         text.hash(&mut hasher);
-        let dir = hpc_build::store::private_dir()?;
+        let dir = hpc_store::scratch::private_dir()?;
         let path = dir.join(format!("hosts-{:016x}", hasher.finish()));
         let mut copy = tempfile::NamedTempFile::new_in(dir)?;
         copy.write_all(text.as_bytes())?;

@@ -4,8 +4,8 @@ use super::hosts::Hosts;
 use super::program_arguments;
 use super::selection::Program;
 use anyhow::{Context, Result, bail};
-use cargo_hpc::batch;
 use cargo_hpc::cargo::Built;
+use hpc_host::launch::{ALLOCATION, ALLOW_ROOT};
 use object::{Object, ObjectSection, ReadCache};
 use std::env;
 use std::ffi::OsString;
@@ -77,10 +77,10 @@ pub fn run(mut args: Args) -> Result<()> {
 
     let launcher = mpi.join("bin/mpirun");
     let mut mpirun = Command::new(&launcher);
-    mpirun.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    mpirun.envs(ALLOW_ROOT);
     mpirun.args(placement).args(&args.mpirun_arg);
     // Ours pins only on request. Another needs to be told, which would defeat such a request.
-    if !hpc_build::store::is_entry(&mpi) && !asks_about(&args, &["bind", "map", "rankfile", "cpu"])
+    if !hpc_store::store::is_entry(&mpi) && !asks_about(&args, &["bind", "map", "rankfile", "cpu"])
     {
         mpirun.args(["--bind-to", "none"]);
     }
@@ -109,7 +109,7 @@ fn placement(args: &Args) -> Result<Vec<OsString>> {
                 options.extend(["--prtemca", &name, value].map(Into::into));
             }
         }
-    } else if !batch::VARIABLES.iter().any(|name| env::var_os(name).is_some()) {
+    } else if !ALLOCATION.iter().any(|name| env::var_os(name).is_some()) {
         options.push("--oversubscribe".into());
     }
     options.extend(args.ranks.iter().flat_map(|ranks| ["-n".into(), ranks.to_string().into()]));

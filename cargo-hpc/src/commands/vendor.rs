@@ -4,9 +4,9 @@ use super::selection::Package;
 use anyhow::{Context, Result, bail};
 use cargo_hpc::{bundle, cargo};
 use fs_err as fs;
-use hpc_build::digest;
-use hpc_build::source::{Archive, Origins, Pin};
-use hpc_build::store::Store;
+use hpc_store::digest;
+use hpc_store::source::{Archive, Origins, Pin};
+use hpc_store::store::Store;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     require_unedited(&crates)?;
     let mut missing = Vec::new();
     for archive in &archives {
-        let found = Origins::find_in(archive, &args.dir);
+        let found = archive.find_in(&args.dir);
         let found = found.context("a file has an archive's name; move it away")?;
         missing.extend(found.is_none().then_some(archive));
     }
@@ -52,12 +52,12 @@ pub fn run(args: &Args) -> Result<()> {
     if !is_ours {
         fs::write(&config, format!("{HEADING}{SETTINGS}"))?;
     }
-    let (mut origins, cache) = (Origins::from_env()?, Store::locate()?.archives());
+    let (mut origins, store) = (Origins::from_env()?, Store::locate()?);
     if args.package.offline {
         origins.go_offline();
     }
     for archive in missing {
-        let file = origins.fetch(archive, &cache)?;
+        let file = store.fetch(&origins, archive)?;
         let name = file.file_name().unwrap_or_default();
         cargo_hpc::status("Vendoring", name.display());
         let partial = tempfile::NamedTempFile::new_in(&args.dir)?;
@@ -133,14 +133,23 @@ fn native_archives(package: &Package) -> Result<Vec<Archive>> {
         features.entry(name).or_default().push(enabled.split(',').collect());
     }
     let mut archives: Vec<Archive> = Vec::new();
-    for described in package.described("--all-features")? {
-        let manifest = Path::new(described["manifest_path"].as_str().unwrap_or_default());
+    let packages = package.described("--all-features")?;
+    let dir_of = |described: &Value| {
+        Path::new(described["manifest_path"].as_str().unwrap_or_default()).with_file_name("")
+    };
+    let engine = packages.iter().find(|described| described["name"] == "hpc-build").map(dir_of);
+    for described in &packages {
         let uses = features.get(described["name"].as_str().unwrap_or_default());
-        if let (Some(uses), Some(dir)) = (uses, manifest.parent())
-            && dir.join("pin.toml").exists()
+        if let (Some(uses), Some(engine)) = (uses, &engine)
+            && dir_of(described).join("pin.toml").exists()
         {
-            let pin = Pin::read(dir)?;
+            let pin = Pin::read(&dir_of(described))?;
             archives.extend(uses.iter().flat_map(|enabled| pin.archives_for(enabled)).cloned());
+            for tool in &pin.tools {
+                let pin =
+                    Pin::parse(&fs::read_to_string(engine.join(format!("tools/{tool}.toml")))?)?;
+                archives.extend(pin.archives_for(&[]).into_iter().cloned());
+            }
         }
     }
     archives.sort_by(|a, b| a.file().cmp(b.file()));

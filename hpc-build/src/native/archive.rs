@@ -1,11 +1,10 @@
 //! A library's static form: one object that exports exactly what the shared form exports.
 
-use super::Language;
 use super::stub::Exports;
-use crate::error::Result;
-use crate::files;
+use crate::context::Build;
+use crate::context::Language;
 use crate::linkage::{Flavor, LINK_DIR};
-use crate::site::Site;
+use hpc_store::{Result, files};
 use std::path::{Path, PathBuf};
 
 /// In a private library's link directory: `objcopy --redefine-syms` lines for whatever uses it.
@@ -13,11 +12,11 @@ const RENAMES: &str = "private-symbols";
 
 /// Publishes this prefix's renames, and returns them together with those of its dependencies.
 pub fn write_renames<'a>(
-    site: &Site,
+    build: &Build,
     exports: impl Iterator<Item = &'a Exports>,
 ) -> Result<String> {
-    let own_dir = site.stage.join("lib");
-    if site.linkage.private {
+    let own_dir = build.stage.join("lib");
+    if build.linkage.private {
         let mut names: Vec<&str> =
             exports.flat_map(|exports| &exports.symbols).map(|symbol| &*symbol.name).collect();
         names.sort_unstable();
@@ -26,36 +25,38 @@ pub fn write_renames<'a>(
         files::write(&own_dir.join(LINK_DIR).join(RENAMES), lines)?;
     }
     let lists =
-        site.library_path.iter().chain([&own_dir]).map(|lib| lib.join(LINK_DIR).join(RENAMES));
+        build.library_path.iter().chain([&own_dir]).map(|lib| lib.join(LINK_DIR).join(RENAMES));
     lists.filter(|list| list.exists()).map(|list| files::read(&list)).collect()
 }
 
 pub fn write(
-    site: &Site,
+    build: &Build,
     name: &str,
     inputs: &[PathBuf],
     exports: &Exports,
     renames: &str,
 ) -> Result {
-    let work = |file: &str| site.scratch.join("archives").join(name).join(file);
+    let work = |file: &str| build.scratch.join("archives").join(name).join(file);
     let objcopy = |option: &str, list: &str, from: &Path, to: &Path| {
         files::write(&work("list"), list)?;
-        let mut objcopy = site.command(site.toolchain.binutil("objcopy"));
-        site.log.run(objcopy.arg(option).arg(work("list")).args([from, to])).map(drop)
+        let mut objcopy = build.command(build.toolchain.binutil("objcopy"));
+        build.run(objcopy.arg(option).arg(work("list")).args([from, to])).map(drop)
     };
     let pack = |object: &Path, flavor: Flavor| {
-        let archive = flavor.path(&site.stage.join("lib").join(LINK_DIR), name);
+        let archive = flavor.path(&build.stage.join("lib").join(LINK_DIR), name);
         files::create_parent(&archive)?;
-        site.log
-            .run(site.command(site.toolchain.binutil("ar")).arg("qcsD").args([&archive, object]))
+        build
+            .log
+            .run(build.command(build.toolchain.binutil("ar")).arg("qcsD").args([&archive, object]))
             .map(drop)
     };
 
     let (plain, renamed) = (work("plain.o"), work(&format!("{name}.o")));
     files::create_parent(&plain)?;
     // Section groups would be shared with other objects, which cannot see our localised symbols.
-    site.log.run(
-        site.compiler(Language::C)?
+    build.run(
+        build
+            .compiler(Language::C)?
             .args(["-r", "-nostdlib", "-Wl,--force-group-allocation", "-o"])
             .arg(&plain)
             .args(inputs),
@@ -71,7 +72,7 @@ pub fn write(
     // objcopy refuses an empty list, so each ends with a name that nothing has.
     let names: String = exports.symbols.iter().map(|symbol| format!("{}\n", symbol.name)).collect();
     objcopy("--keep-global-symbols", &(names + "no.symbol\n"), &plain, &plain)?;
-    if site.linkage.private {
+    if build.linkage.private {
         pack(&plain, Flavor::PlainArchive)?;
     }
     objcopy("--redefine-syms", &format!("{renames}no.symbol no.other\n"), &plain, &renamed)?;

@@ -1,10 +1,13 @@
 //! Turning a graph's sources into objects, in as few compiler runs as is safe.
 
-use super::{Graph, Language, Source, Tuning, audit, merge};
-use crate::error::{Result, bail};
-use crate::site::Site;
-use crate::{env, files, log};
-use std::collections::BTreeMap;
+use super::graph::{Graph, Source};
+use super::tuning::Tuning;
+use super::{audit, merge};
+use crate::audited::{AUDITED, Merging};
+use crate::context::Build;
+use crate::context::Language;
+use hpc_store::{Result, files, process};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
@@ -46,39 +49,33 @@ struct Unit {
     form: Form,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Merging {
-    Off,
-    On,
-    Audit,
-}
-
 struct Compiler<'a> {
-    site: &'a Site<'a>,
+    build: &'a Build<'a>,
     graph: &'a Graph,
     tuning: &'a Tuning,
-    merging: Merging,
     texts: Vec<String>,
     objects: Mutex<Objects>,
+    /// The files of the tree that the audit has read.
+    read: Mutex<BTreeSet<PathBuf>>,
 }
 
-pub fn compile(site: &Site, graph: &Graph, tuning: &Tuning) -> Result<Objects> {
-    let merging = match env::text("HPC_SRC_MERGE")?.map(|value| value.to_lowercase()).as_deref() {
-        Some("audit") => Merging::Audit,
-        None | Some("on") if site.pinned => Merging::On,
-        None | Some("on" | "off") => Merging::Off,
-        Some(other) => bail!("HPC_SRC_MERGE={other} must be on, off or audit"),
-    };
-    for header in
-        tuning.unguarded.iter().filter(|_| merging != Merging::Off).map(|path| site.path(path))
-    {
+pub fn compile(build: &Build, graph: &Graph, tuning: &Tuning) -> Result<Objects> {
+    let merges = !matches!(build.merging, Merging::Off);
+    for header in tuning.unguarded.iter().filter(|_| merges).map(|path| build.path(path)) {
         files::write(&header, files::read(&header)? + "\n#pragma once\n")?;
     }
     let texts =
         graph.sources.iter().map(|source| files::read(&source.path)).collect::<Result<_>>()?;
-    let compiler = Compiler { site, graph, tuning, merging, texts, objects: Mutex::default() };
-    files::create_dir(&site.scratch.join("objects"))?;
-    site.jobs.run(compiler.units(), |unit| compiler.compile(unit))?;
+    let compiler =
+        Compiler { build, graph, tuning, texts, objects: Mutex::default(), read: Mutex::default() };
+    files::create_dir(&build.scratch.join("objects"))?;
+    build.jobs.run(compiler.units(), |unit| compiler.compile(unit))?;
+    if let Merging::Audit(snapshot) = &build.merging {
+        let compiled: Vec<&Path> = graph.sources.iter().map(|source| &*source.path).collect();
+        let read = compiler.read.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let record = snapshot.record(&build.tree, &compiled, &read)?;
+        files::write(&build.stage.join(".hpc-src").join(AUDITED), record)?;
+    }
     Ok(compiler.objects.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -92,28 +89,15 @@ impl Compiler<'_> {
         }
         let (mut units, mut groups) = (Vec::new(), BTreeMap::<_, Vec<usize>>::new());
         for (index, source) in self.graph.sources.iter().enumerate() {
-            let preamble = merge::preamble(&self.texts[index]);
             let alone = |form| Unit { members: vec![index], form };
-            if self.tuning.has_two_forms(&source.path, &self.site.tree) {
+            if self.tuning.has_two_forms(&source.path, &self.build.tree) {
                 units.extend([alone(Form::Shared), alone(Form::Static)]);
-            } else if self.merging == Merging::Off
-                || preamble.must_be_alone
-                || self.tuning.is_apart(&source.path, &self.site.tree)
-                || source.language() == Language::C
-                    && source.path.extension().is_none_or(|end| end != "c")
-                || self.texts[index].contains(char::REPLACEMENT_CHARACTER)
-            {
-                units.push(alone(Form::Both));
-            } else {
+            } else if let Some(preamble) = self.mergeable(index) {
                 let clash = self.tuning.clash_among(&preamble.includes);
-                let key = (
-                    &users[index],
-                    source.language(),
-                    clash,
-                    self.common_flags(index),
-                    preamble.settings,
-                );
+                let key = (&users[index], clash, self.common_flags(index), preamble.settings);
                 groups.entry(key).or_default().push(index);
+            } else {
+                units.push(alone(Form::Both));
             }
         }
         for mut group in groups.into_values() {
@@ -133,6 +117,22 @@ impl Compiler<'_> {
         units
     }
 
+    /// Only C is merged: in C++, overloads and templates let one file change another in silence.
+    fn mergeable(&self, index: usize) -> Option<merge::Preamble<'_>> {
+        let (path, tree, text) =
+            (&self.graph.sources[index].path, &self.build.tree, &self.texts[index]);
+        let is_allowed = match &self.build.merging {
+            Merging::Off => false,
+            Merging::On(audited) => audited.covers(path, tree),
+            Merging::Audit(_) => true,
+        };
+        let may_merge = is_allowed
+            && path.extension().is_some_and(|end| end == "c")
+            && !self.tuning.is_apart(path, tree)
+            && !text.contains(char::REPLACEMENT_CHARACTER);
+        may_merge.then(|| merge::preamble(text)).filter(|preamble| !preamble.must_be_alone)
+    }
+
     fn bytes(&self, members: &[usize]) -> usize {
         members.iter().map(|&index| self.texts[index].len()).sum()
     }
@@ -148,7 +148,7 @@ impl Compiler<'_> {
         };
         // The newest compilers default to C23, which this code predates.
         let mut flags =
-            Vec::from_iter((source.language() == Language::C).then(|| "-std=gnu17".to_owned()));
+            Vec::from_iter((source.language() == Language::C).then(|| "-std=gnu11".to_owned()));
         for flag in
             source.flags.iter().filter(|flag| !is_ours(flag) && Some(flag.as_str()) != skipped)
         {
@@ -164,9 +164,13 @@ impl Compiler<'_> {
                 None => flags.push(flag.clone()),
             }
         }
-        let level = self.tuning.level(&source.path, &self.site.tree);
+        let level = self.tuning.level(&source.path, &self.build.tree);
         flags.extend(level.split(' ').chain(ALWAYS).map(String::from));
-        flags.push(format!("-ffile-prefix-map={}/=", self.site.tree.display()));
+        flags.push(format!(
+            "{}={}/=",
+            self.build.toolchain.prefix_map_option(),
+            self.build.tree.display()
+        ));
         flags
     }
 
@@ -184,7 +188,7 @@ impl Compiler<'_> {
 
     fn alone(&self, index: usize) -> Result<Command> {
         let source = &self.graph.sources[index];
-        let mut cc = self.site.compiler(source.language())?;
+        let mut cc = self.build.compiler(source.language())?;
         cc.args(self.flags(source, None)).arg("-w").arg(&source.path).current_dir(&source.dir);
         Ok(cc)
     }
@@ -206,13 +210,9 @@ impl Compiler<'_> {
             unit += &format!("#include \"{}\"\n", copy.display());
         }
         files::write(unit_file, unit)?;
-        let language = sources[0].language();
-        let mut cc = self.site.compiler(language)?;
+        let mut cc = self.build.compiler(Language::C)?;
         cc.args(self.common_flags(members[0]));
-        cc.args(match language {
-            Language::C => ["-Werror=implicit-function-declaration", "-xc"],
-            Language::Cxx => ["-w", "-xc++"],
-        });
+        cc.args(["-Werror=implicit-function-declaration", "-xc"]);
         cc.args(["-Wno-builtin-macro-redefined", "-U__BASE_FILE__", "-D__BASE_FILE__=__FILE__"]);
         let mut dirs: Vec<&Path> = sources.iter().map(|source| &*source.dir).collect();
         dirs.dedup();
@@ -224,7 +224,7 @@ impl Compiler<'_> {
     /// Compiles a unit, or returns the smaller ones to try in its place.
     fn compile(&self, unit: Unit) -> Result<Vec<Unit>> {
         let Unit { members, form } = unit;
-        let object = self.site.scratch.join(format!("objects/{}-{form:?}.o", members[0]));
+        let object = self.build.scratch.join(format!("objects/{}-{form:?}.o", members[0]));
         let unit_file = object.with_extension("c");
         let command = || {
             if members.len() == 1 {
@@ -240,23 +240,25 @@ impl Compiler<'_> {
             Form::Static => cc.args(&self.tuning.static_flags),
         };
         let started = Instant::now();
-        let output = self.site.log.attempt(cc.arg("-c").arg("-o").arg(&object))?;
+        let output = self.build.log.attempt(cc.arg("-c").arg("-o").arg(&object))?;
         let first = self.graph.sources[members[0]].path.display();
-        self.site.log.note(&format!(
+        self.build.log.note(&format!(
             "# {:.2} s, {} files from {first}, {}",
             started.elapsed().as_secs_f64(),
             members.len(),
             output.status
         ))?;
         if !output.status.success() && members.len() > 1 {
-            let parts = self.split(members, &log::all_text(&output), files::name(&unit_file));
+            let parts = self.split(members, &process::all_text(&output), files::name(&unit_file));
             return Ok(parts.map(|members| Unit { members, form }).into());
         }
-        log::succeeded(&cc, &output)?;
-        if self.merging == Merging::Audit && members.len() > 1 {
-            let alone =
-                members.iter().map(|&index| (&*self.graph.sources[index].path, self.alone(index)));
-            audit::same_meaning(command()?, alone)?;
+        process::succeeded(&cc, &output)?;
+        if matches!(self.build.merging, Merging::Audit(_)) && members.len() > 1 {
+            let paths: Vec<&Path> =
+                members.iter().map(|&it| &*self.graph.sources[it].path).collect();
+            let alone = |position: usize| self.alone(members[position]);
+            let read = audit::same_meaning(self.build, command()?, &object, &paths, &alone)?;
+            self.read.lock().unwrap_or_else(PoisonError::into_inner).extend(read);
         }
         let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         objects.0.extend(members.into_iter().map(|index| ((index, form), object.clone())));

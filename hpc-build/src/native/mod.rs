@@ -3,112 +3,26 @@
 mod archive;
 mod audit;
 mod compile;
+mod graph;
 mod link;
 mod merge;
 mod scan;
 pub mod stub;
 mod tuning;
 
-use crate::error::Result;
-use crate::files;
-use crate::site::Site;
+use crate::context::Build;
 use crate::toolchain::Toolchain;
-use std::path::{Path, PathBuf};
-pub use tuning::Tuning;
-
-#[derive(Default)]
-pub struct Graph {
-    pub sources: Vec<Source>,
-    /// Each after the targets that it needs.
-    pub targets: Vec<Target>,
-}
-
-pub struct Source {
-    pub path: PathBuf,
-    /// What relative paths in `flags` start from.
-    pub dir: PathBuf,
-    pub flags: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Language {
-    C,
-    Cxx,
-}
-
-impl Source {
-    /// Assembly counts as C: the same driver takes it.
-    pub fn language(&self) -> Language {
-        let is_cxx =
-            self.path.extension().is_some_and(|extension| extension == "cc" || extension == "cpp");
-        if is_cxx { Language::Cxx } else { Language::C }
-    }
-}
-
-/// A shared library or a program.
-#[derive(Debug, Default, Clone)]
-pub struct Target {
-    /// As in `-l<name>`.
-    pub name: String,
-    /// Relative to the prefix.
-    pub path: PathBuf,
-    pub soname: Option<String>,
-    /// Names of links beside `path`.
-    pub aliases: Vec<String>,
-    pub sources: Vec<usize>,
-    /// Sources that are linked only if something refers to them.
-    pub helpers: Vec<usize>,
-    /// Objects and archives that something else has made.
-    pub objects: Vec<PathBuf>,
-    pub needs: Vec<usize>,
-    pub flags: Vec<String>,
-}
-
-impl Graph {
-    pub fn add_source(&mut self, source: Source) -> usize {
-        self.sources.push(source);
-        self.sources.len() - 1
-    }
-}
-
-impl Target {
-    pub fn library(dir: &Path, name: &str, stem: &str, version: Option<&str>) -> Self {
-        let versioned = |version: Option<&str>| {
-            version.map_or(format!("{stem}.so"), |number| format!("{stem}.so.{number}"))
-        };
-        let soname = versioned(version.and_then(|version| version.split('.').next()));
-        let aliases = vec![soname.clone(), format!("{stem}.so")];
-        Self {
-            name: name.into(),
-            path: dir.join(versioned(version)),
-            soname: Some(soname),
-            aliases,
-            ..Self::default()
-        }
-    }
-
-    pub fn also_named(mut self, stem: &str) -> Self {
-        self.aliases.push(format!("{stem}.so"));
-        self
-    }
-
-    pub fn program(path: PathBuf) -> Self {
-        Self { path, ..Self::default() }
-    }
-}
+pub use graph::{Exported, Graph, Source, Target};
+use hpc_store::Result;
+use std::path::PathBuf;
+pub use tuning::{Tuning, fits_any};
 
 pub fn programs(toolchain: &Toolchain) -> Vec<PathBuf> {
-    ["ar", "objcopy", "readelf"].map(|name| toolchain.binutil(name)).into()
-}
-
-/// Whether `path`, taken relative to `root`, fits one of `patterns`.
-pub fn fits_any(patterns: &[String], path: &Path, root: &Path) -> bool {
-    let relative = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
-    patterns.iter().any(|pattern| files::matches(pattern, &relative))
+    ["ar", "nm", "objcopy", "readelf"].map(|name| toolchain.binutil(name)).into()
 }
 
 /// Builds `graph` into the staged prefix.
-pub fn build(site: &Site, graph: &Graph, tuning: &Tuning) -> Result {
-    let objects = site.phase("compile", || compile::compile(site, graph, tuning))?;
-    site.phase("link", || link::link(site, graph, &objects))
+pub fn build(build: &Build, graph: &Graph, tuning: &Tuning) -> Result {
+    let objects = build.phase("compile", || compile::compile(build, graph, tuning))?;
+    build.phase("link", || link::link(build, graph, &objects))
 }

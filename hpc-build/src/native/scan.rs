@@ -80,6 +80,15 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// The names that a file declares `static` at file scope.
 pub fn statics<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    statics_to_depth(tokens, 0)
+}
+
+/// As [`statics`], with those inside functions.
+pub fn statics_anywhere<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    statics_to_depth(tokens, usize::MAX)
+}
+
+fn statics_to_depth<'a>(tokens: &[Token<'a>], deepest: usize) -> Vec<&'a str> {
     let mut code = Vec::with_capacity(tokens.len());
     let (mut starts, mut depth) = (Vec::new(), 0);
     for token in tokens {
@@ -87,7 +96,7 @@ pub fn statics<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
             _ if token.in_directive => continue,
             Kind::Mark(b'{') => depth += 1,
             Kind::Mark(b'}') if depth > 0 => depth -= 1,
-            Kind::Word if depth == 0 && token.text == "static" => starts.push(code.len()),
+            Kind::Word if depth <= deepest && token.text == "static" => starts.push(code.len()),
             _ => {}
         }
         code.push(token);

@@ -3,13 +3,13 @@
 //! Cargo cannot pass a run path on to a dependent's binary. A program linked against such a stub
 //! asks the loader for the real library by its full path, and so needs none.
 
-use crate::error::{Context, Result};
-use crate::files;
-use crate::log::capture;
+use crate::linkage::Flavor;
 use crate::toolchain::{Toolchain, clean_command};
+use hpc_store::process::capture;
+use hpc_store::{Context, Result, files};
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Exports {
     soname: String,
@@ -23,6 +23,33 @@ pub struct Symbol {
     /// As readelf names it: FUNC, OBJECT and so on.
     kind: String,
     size: String,
+}
+
+/// Writes into `dir` a stub for each library of `found_in`, which programs will load from `loaded_from`.
+pub fn write_all(
+    toolchain: &Toolchain,
+    libraries: &[&str],
+    found_in: &Path,
+    loaded_from: &Path,
+    dir: &Path,
+) -> Result {
+    libraries.iter().try_for_each(|library| {
+        let file = past_linker_script(found_in, &format!("lib{library}.so"))?;
+        let stub = Flavor::Stub.path(dir, library);
+        Exports::read(toolchain, &file)?.write_stub(toolchain, loaded_from, &stub)
+    })
+}
+
+/// A wheel can hold no links, so its `libx.so` is a script such as `INPUT(libx.so.1)`.
+fn past_linker_script(dir: &Path, name: &str) -> Result<PathBuf> {
+    let path = dir.join(name);
+    if path.metadata().cannot("read", &path)?.len() > 1024 {
+        return Ok(path);
+    }
+    let script = files::read(&path)?;
+    let mut words = script.split(|c: char| c.is_whitespace() || "(),\"".contains(c));
+    let named = words.find(|word| word.contains(&format!("{name}.")));
+    Ok(named.map_or(path, |file| dir.join(file.trim_start_matches("-l:"))))
 }
 
 impl Exports {

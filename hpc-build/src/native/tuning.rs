@@ -1,7 +1,8 @@
 //! What a recipe knows about its files that upstream's build does not say.
 
-use super::fits_any;
-use crate::recipe::strings;
+use crate::texts::strings;
+use hpc_store::files;
+use hpc_store::store::Inputs;
 use std::path::Path;
 
 /// How a step's C files are compiled. Patterns are paths in the source tree, and `*` spans directories.
@@ -60,6 +61,30 @@ impl Tuning {
         self
     }
 
+    pub(crate) fn describe(&self, inputs: &mut Inputs) {
+        let Self {
+            levels,
+            apart,
+            clashing_headers,
+            unguarded,
+            two_forms,
+            shared_flags,
+            static_flags,
+        } = self;
+        inputs.add(
+            "optimize",
+            levels.iter().map(|(level, paths)| format!("{level}: {}", paths.join(" "))),
+        );
+        inputs
+            .add("apart", apart)
+            .add("clashing-headers", clashing_headers)
+            .add("unguarded", unguarded);
+        inputs
+            .add("two-forms", two_forms)
+            .add("shared-flags", shared_flags)
+            .add("static-flags", static_flags);
+    }
+
     pub(super) fn level(&self, path: &Path, tree: &Path) -> &str {
         let found = self.levels.iter().find(|(_, patterns)| fits_any(patterns, path, tree));
         found.map_or("-O2", |(level, _)| level)
@@ -78,4 +103,10 @@ impl Tuning {
     pub(super) fn has_two_forms(&self, path: &Path, tree: &Path) -> bool {
         fits_any(&self.two_forms, path, tree)
     }
+}
+
+/// Whether `path`, taken relative to `root`, fits one of `patterns`.
+pub fn fits_any(patterns: &[String], path: &Path, root: &Path) -> bool {
+    let relative = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+    patterns.iter().any(|pattern| files::matches(pattern, &relative))
 }

@@ -1,13 +1,12 @@
 //! Building C and C++ without upstream's build system, where that needs a tool that hosts lack.
 
-use super::Step;
-use super::place::matching;
-use crate::error::Result;
-use crate::files;
+use super::step::Step;
+use crate::context::Build;
 use crate::native::{self, Graph, Source, Target, Tuning};
-use crate::recipe::strings;
-use crate::site::Site;
+use crate::texts::strings;
 use crate::toolchain::Toolchain;
+use hpc_store::store::Inputs;
+use hpc_store::{Result, files};
 use std::path::PathBuf;
 
 /// A step that compiles and installs libraries and programs from lists of source files.
@@ -110,46 +109,63 @@ impl CBuild {
 
     fn add_sources(
         &self,
-        site: &Site,
+        build: &Build,
         graph: &mut Graph,
         patterns: &[String],
     ) -> Result<Vec<usize>> {
         let flags: Vec<String> =
-            self.flags.iter().map(|flag| site.expand(flag)).chain(site.include_flags()).collect();
-        let mut paths = matching(site, patterns)?;
-        paths.retain(|path| !native::fits_any(&self.excluded, path, &site.tree));
+            self.flags.iter().map(|flag| build.expand(flag)).chain(build.include_flags()).collect();
+        let mut paths = build.matching(patterns)?;
+        paths.retain(|path| !native::fits_any(&self.excluded, path, &build.tree));
         let add =
-            |path| graph.add_source(Source { path, dir: site.tree.clone(), flags: flags.clone() });
+            |path| graph.add_source(Source { path, dir: build.tree.clone(), flags: flags.clone() });
         Ok(paths.into_iter().map(add).collect())
     }
 }
 
 impl Step for CBuild {
+    fn describe(&self, inputs: &mut Inputs) {
+        inputs
+            .add("flags", &self.flags)
+            .add("helpers", &self.helpers)
+            .add("exclude", &self.excluded);
+        for CTarget { output, sources, objects, uses, exports } in &self.targets {
+            let mut target = Inputs::default();
+            target
+                .add("names", [&output.name])
+                .add("names", &output.aliases)
+                .add("sources", sources);
+            target.add("objects", objects).add("uses", uses).add("exports", exports);
+            inputs.nest(&output.path.to_string_lossy(), target);
+        }
+        self.tuning.describe(inputs);
+    }
+
     fn programs(&self, toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
         Ok(native::programs(toolchain))
     }
 
-    fn run(&self, site: &Site) -> Result {
+    fn run(&self, build: &Build) -> Result {
         let mut graph = Graph::default();
-        let helpers = self.add_sources(site, &mut graph, &self.helpers)?;
+        let helpers = self.add_sources(build, &mut graph, &self.helpers)?;
         for recipe in &self.targets {
             let mut target = recipe.output.clone();
-            target.sources = self.add_sources(site, &mut graph, &recipe.sources)?;
+            target.sources = self.add_sources(build, &mut graph, &recipe.sources)?;
             target.helpers = helpers.clone();
-            target.objects = matching(site, &recipe.objects)?;
+            target.objects = build.matching(&recipe.objects)?;
             for name in &recipe.uses {
                 match graph.targets.iter().position(|earlier| earlier.name == *name) {
                     Some(index) => target.needs.push(index),
                     None => target.flags.push(format!("-l{name}")),
                 }
             }
-            let script = recipe.exports.iter().map(|script| site.path(script));
+            let script = recipe.exports.iter().map(|script| build.path(script));
             target
                 .flags
                 .extend(script.map(|script| format!("-Wl,--version-script={}", script.display())));
             target.flags.extend(["-pthread", "-Wl,--no-undefined"].map(String::from));
             graph.targets.push(target);
         }
-        native::build(site, &graph, &self.tuning)
+        native::build(build, &graph, &self.tuning)
     }
 }

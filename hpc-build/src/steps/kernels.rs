@@ -1,11 +1,11 @@
 //! Compiling CUDA files. Each takes up to minutes, so an interrupted build keeps those that finished.
 
-use super::Step;
-use crate::error::Result;
-use crate::recipe::strings;
-use crate::site::Site;
+use super::step::Step;
+use crate::context::Build;
+use crate::texts::strings;
 use crate::toolchain::Toolchain;
-use crate::{files, store};
+use hpc_store::store::Inputs;
+use hpc_store::{Result, files, scratch};
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
@@ -33,23 +33,30 @@ impl Kernels {
         self
     }
 
-    fn nvcc(site: &Site, flags: &[String], inputs: &[PathBuf], output: &Path) -> Result {
-        let mut nvcc = site.command("nvcc");
-        nvcc.arg("-ccbin").arg(site.toolchain.cxx()?).args(flags).args(inputs);
-        site.log.run(nvcc.arg("-o").arg(output)).map(drop)
+    fn nvcc(build: &Build, flags: &[String], inputs: &[PathBuf], output: &Path) -> Result {
+        let mut nvcc = build.command("nvcc");
+        nvcc.arg("-ccbin").arg(build.toolchain.cxx()?).args(flags).args(inputs);
+        build.run(nvcc.arg("-o").arg(output)).map(drop)
     }
 }
 
 impl Step for Kernels {
+    fn describe(&self, inputs: &mut Inputs) {
+        inputs.add("kernels", [&self.dir]).add("link-flags", &self.link_flags);
+        for (number, (patterns, flags)) in self.groups.iter().enumerate() {
+            inputs.add(&format!("{number}.files"), patterns).add(&format!("{number}.flags"), flags);
+        }
+    }
+
     fn programs(&self, toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
         Ok(vec![toolchain.cxx()?])
     }
 
-    fn run(&self, site: &Site) -> Result {
+    fn run(&self, build: &Build) -> Result {
         let mut tasks: Vec<(PathBuf, &[String])> = Vec::new();
         for (patterns, flags) in &self.groups {
             for pattern in patterns {
-                let mut found = files::glob(&site.tree, pattern)?;
+                let mut found = files::glob(&build.tree, pattern)?;
                 found.retain(|file| tasks.iter().all(|(taken, _)| taken != file));
                 tasks.extend(found.into_iter().map(|file| (file, &flags[..])));
             }
@@ -57,17 +64,17 @@ impl Step for Kernels {
         // A generated file is as long as it has kernels. Start the slow ones first.
         tasks.sort_by_cached_key(|(file, _)| Reverse(file.metadata().map_or(0, |file| file.len())));
 
-        let dir = site.path(&self.dir);
-        files::create_dir(&site.resumable)?;
-        site.phase("kernels", || {
-            site.jobs.for_each(&tasks, |(file, flags)| {
-                let relative = file.strip_prefix(&site.tree).unwrap_or(file);
+        let dir = build.path(&self.dir);
+        files::create_dir(&build.resumable)?;
+        build.phase("kernels", || {
+            build.jobs.for_each(&tasks, |(file, flags)| {
+                let relative = file.strip_prefix(&build.tree).unwrap_or(file);
                 let name = format!("{}.o", relative.to_string_lossy().replace('/', "-"));
-                let kept = site.resumable.join(&name);
+                let kept = build.resumable.join(&name);
                 if files::copy(&kept, &dir.join(&name)).is_err() {
-                    Self::nvcc(site, flags, &[relative.to_owned()], &dir.join(&name))?;
+                    Self::nvcc(build, flags, &[relative.to_owned()], &dir.join(&name))?;
                     // Another machine may finish the entry, and clear the directory, at any moment.
-                    let incoming = store::temporary_name(&kept)?;
+                    let incoming = scratch::temporary_name(&kept)?;
                     _ = files::copy(&dir.join(&name), &incoming)
                         .and_then(|()| files::rename(&incoming, &kept));
                 }
@@ -75,8 +82,8 @@ impl Step for Kernels {
             })
         })?;
         let flags = [&self.link_flags[..], &["-dlink".to_owned()]].concat();
-        site.phase("device-link", || {
-            Self::nvcc(site, &flags, &files::list(&dir)?, &dir.join("device-link.o"))
+        build.phase("device-link", || {
+            Self::nvcc(build, &flags, &files::list(&dir)?, &dir.join("device-link.o"))
         })
     }
 }

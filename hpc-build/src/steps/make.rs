@@ -1,10 +1,11 @@
 //! Running a hand-written Makefile.
 
-use super::Step;
-use crate::error::Result;
-use crate::recipe::strings;
-use crate::site::Site;
+use super::step::Step;
+use crate::context::Build;
+use crate::texts::strings;
 use crate::toolchain::Toolchain;
+use hpc_store::Result;
+use hpc_store::store::Inputs;
 use std::path::PathBuf;
 
 /// A step that runs `make` in the source tree, within Cargo's jobs.
@@ -44,21 +45,26 @@ impl Make {
 }
 
 impl Step for Make {
+    fn describe(&self, inputs: &mut Inputs) {
+        inputs.add("make", ["make"]).add("make", &self.args);
+        inputs.add("run-path", &self.run_path).add("programs-in", &self.programs);
+    }
+
     fn programs(&self, toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
         Ok(vec!["make".into(), toolchain.cxx()?])
     }
 
-    fn run(&self, site: &Site) -> Result {
-        let mut make = site.command("make");
-        make.args(self.args.iter().map(|arg| site.expand(arg)));
-        make.env("CC", &site.toolchain.cc).env("CXX", site.toolchain.cxx()?);
-        make.env("PATH", site.program_path(self.programs.iter().map(|dir| site.path(dir))));
-        make.env("CFLAGS", site.toolchain.flags.join(" "));
+    fn run(&self, build: &Build) -> Result {
+        let mut make = build.command("make");
+        make.args(self.args.iter().map(|arg| build.expand(arg)));
+        make.env("CC", &build.toolchain.cc).env("CXX", build.toolchain.cxx()?);
+        make.env("PATH", build.program_path(self.programs.iter().map(|dir| build.path(dir))));
+        make.env("CFLAGS", build.flags_line()?);
         make.envs(self.run_path.iter().map(|dirs| ("LD_RUN_PATH", dirs)));
         match self.bytes_per_job {
-            Some(bytes) => _ = make.arg(format!("-j{}", site.jobs.fixed_count(bytes))),
-            None => site.jobs.share_with(&mut make),
+            Some(bytes) => _ = make.arg(format!("-j{}", build.jobs.fixed_count(bytes))),
+            None => build.jobs.share_with(&mut make),
         }
-        site.phase("make", || site.log.run(&mut make)).map(drop)
+        build.phase("make", || build.run(&mut make)).map(drop)
     }
 }

@@ -2,30 +2,22 @@
 
 mod autotools;
 mod c_build;
+mod child;
+mod cmake;
+mod files;
 mod kernels;
 mod make;
-mod place;
 mod run;
+mod step;
 mod wheel;
 
-use crate::error::Result;
-use crate::site::Site;
-use crate::toolchain::Toolchain;
 pub use autotools::Autotools;
 pub use c_build::{CBuild, CTarget};
+pub use child::serve_if_child;
+pub use cmake::CMake;
+pub use files::Files;
 pub use kernels::Kernels;
 pub use make::Make;
-pub use place::Files;
 pub use run::Run;
-use std::path::PathBuf;
+pub use step::Step;
 pub use wheel::Wheel;
-
-/// One step. Its `Debug` form goes into the store key, so that must show all that it will do.
-pub trait Step: std::fmt::Debug {
-    /// The host programs that it needs; all are looked for before any work starts.
-    fn programs(&self, _: &Toolchain) -> Result<Vec<PathBuf>> {
-        Ok(Vec::new())
-    }
-
-    fn run(&self, site: &Site) -> Result;
-}

@@ -1,10 +1,11 @@
 //! Running one of upstream's own scripts.
 
-use super::Step;
-use crate::error::Result;
-use crate::recipe::strings;
-use crate::site::Site;
+use super::step::Step;
+use crate::context::Build;
+use crate::texts::strings;
 use crate::toolchain::Toolchain;
+use hpc_store::Result;
+use hpc_store::store::Inputs;
 use std::path::PathBuf;
 
 /// A step that runs a program in the source tree.
@@ -27,12 +28,16 @@ impl Run {
 }
 
 impl Step for Run {
+    fn describe(&self, inputs: &mut Inputs) {
+        inputs.add("run", [&self.program]).add("run", &self.args);
+    }
+
     fn programs(&self, _: &Toolchain) -> Result<Vec<PathBuf>> {
         Ok(vec![self.program.clone().into()])
     }
 
-    fn run(&self, site: &Site) -> Result {
-        let args = self.args.iter().map(|arg| site.expand(arg));
-        site.phase("generate", || site.log.run(site.command(&self.program).args(args))).map(drop)
+    fn run(&self, build: &Build) -> Result {
+        let args = self.args.iter().map(|arg| build.expand(arg));
+        build.phase("generate", || build.run(build.command(&self.program).args(args))).map(drop)
     }
 }

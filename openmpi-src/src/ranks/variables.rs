@@ -1,27 +1,9 @@
 //! The variables that launchers and batch systems leave in the environment.
 
+use hpc_host::launch::ALLOCATION;
 use std::env;
 use std::net::{SocketAddr, TcpListener};
 use std::process::Command;
-
-/// Without these, the launcher does not see a batch system's other nodes.
-const ALLOCATION: &[&str] = &[
-    "SLURM_JOBID",
-    "SLURM_JOB_ID",
-    "PBS_JOBID",
-    "COBALT_JOBID",
-    "PE_HOSTFILE",
-    "LOADL_STEP_ID",
-    "LSB_JOBID",
-    "LSB_HOSTS",
-    "LSB_MCPU_HOSTS",
-    "LSB_DJOB_HOSTFILE",
-    "LSB_AFFINITY_HOSTFILE",
-    "FLUX_URI",
-    "FLUX_JOB_ID",
-    "FLUX_JOB_NNODES",
-    "FLUX_JOB_SIZE",
-];
 
 /// How the names start of those that give a process its place in a job. Settings are not here.
 const PLACE: &[&str] = &[

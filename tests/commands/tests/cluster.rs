@@ -1,9 +1,9 @@
 //! Jobs on more than a laptop. These need root on Debian; `cargo xtask ci --full` runs them.
 
-use hpc_build::store::Store;
 use hpc_src_command_tests::{PATCH, RSMPI, awkward_dir, conda, file, hpc, job_project, sandbox};
 use hpc_src_tests::project::{Project, checkout, run_smoke_tests};
 use hpc_src_tests::{assert_mentions, fails, succeeds};
+use hpc_store::store::Store;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use xtask::tools;

@@ -197,10 +197,11 @@ fn full_nccl_is_built_in_beside_torchs_own() {
 #[test]
 #[ignore = "builds BlueFog twice; `cargo xtask ci --full` runs it"]
 fn full_an_editable_bluefog_follows_its_checkout() {
-    use hpc_build::source::{Origins, Pin};
+    use hpc_store::source::{Origins, Pin};
     let pin = Pin::read(&checkout().join("python/bluefog-src")).unwrap();
-    let archives = hpc_build::store::Store::locate().unwrap().archives();
-    let archive = Origins::from_env().unwrap().fetch(&pin.archive.unwrap(), &archives).unwrap();
+    let (store, origins) =
+        (hpc_store::store::Store::locate().unwrap(), Origins::from_env().unwrap());
+    let archive = store.fetch(&origins, &pin.archive.unwrap()).unwrap();
     let place = Place::new();
     succeeds(Command::new("tar").arg("-xf").arg(archive).current_dir(place.path("")));
     let source = place.path("bluefog-0.3.0");

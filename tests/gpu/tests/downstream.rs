@@ -160,14 +160,7 @@ fn full_cuda_aware_mpi_works_with_no_driver() {
 #[test]
 #[ignore = "builds libfabric and Open MPI; `cargo xtask ci --full` runs it"]
 fn full_the_smoke_tests_pass_over_libfabric() {
-    let over_tcp = [
-        ("OMPI_MCA_pml", "cm"),
-        ("OMPI_MCA_mtl", "ofi"),
-        // Open MPI asks for an address that reaches other hosts, and only RxM offers loopback as one.
-        ("OMPI_MCA_opal_common_ofi_provider_include", "tcp;ofi_rxm"),
-        ("FI_TCP_IFACE", "lo"),
-    ];
-    run_smoke_tests("openmpi-src/ofi", "defaults::", &over_tcp);
+    run_smoke_tests("openmpi-src/ofi", "defaults::", hpc_src_tests::OVER_LIBFABRIC);
 }
 
 #[test]

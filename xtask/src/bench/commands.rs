@@ -5,7 +5,7 @@ use super::run_time::undisturbed;
 use anyhow::Result;
 use cargo_hpc::cargo::{self, Built};
 use guessmarian::{BUILDS, Build, Kind, Level};
-use hpc_build::store::Store;
+use hpc_store::store::Store;
 use std::path::PathBuf;
 use std::time::Instant;
 use xshell::{Cmd, Shell, cmd};
@@ -86,7 +86,7 @@ pub fn python(sh: &Shell) -> Result<()> {
         // This one makes the downloads.
         run("warm-up")?;
         // The first case builds the stack too, and the others only their wheels.
-        let _archives = sh.push_env("HPC_SRC_VENDOR", Store::locate()?.archives());
+        let _archives = sh.push_env("HPC_SRC_VENDOR", Store::locate()?.root().join("archives"));
         let _empty = sh.push_env("HPC_SRC_CACHE", sh.create_dir("python/cache")?);
         let (first, second, again) = (run("first")?, run("second")?, run("second")?);
         let times = format!("first {first:.0} s, second {second:.1} s, again {again:.2} s");

@@ -8,8 +8,8 @@ mod project;
 mod run_time;
 
 use anyhow::{Context, Result, ensure};
-use hpc_build::source::{Origins, Pin};
-use hpc_build::store::Store;
+use hpc_store::source::{Origins, Pin};
+use hpc_store::store::Store;
 use project::Project;
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -56,8 +56,16 @@ fn require_cold(sh: &Shell, machine: &str) -> Result<()> {
 /// A verified copy of the archive that a crate pins.
 fn archive_of(crate_dir: &str) -> Result<PathBuf> {
     let pin = Pin::read(&xtask::checkout().join(crate_dir))?;
-    Ok(Origins::from_env()?
-        .fetch(&pin.archive.context("no archive")?, &Store::locate()?.archives())?)
+    Ok(Store::locate()?.fetch(&Origins::from_env()?, &pin.archive.context("no archive")?)?)
+}
+
+/// The pinned UCX, changed just enough to be other source than the audit has seen.
+fn unaudited_ucx(sh: &Shell) -> Result<PathBuf> {
+    let (archive, tree) = (archive_of("ucx-src")?, sh.create_dir("unaudited-ucx")?);
+    cmd!(sh, "tar -xf {archive} -C {tree} --strip-components=1").quiet().run()?;
+    let header = tree.join("src/ucp/api/ucp.h");
+    sh.write_file(&header, sh.read_file(&header)? + "\n")?;
+    Ok(tree)
 }
 
 fn build_times(sh: &Shell) -> Result<()> {
@@ -71,6 +79,9 @@ fn build_times(sh: &Shell) -> Result<()> {
     let full = Project::mpi(sh, "first", "full", "features = ['oshmem']")?;
     let cold = full.build(&[])?;
     row("default features and oshmem, cold", cold.seconds);
+    let unmerged = Project::mpi(sh, "unmerged", "unmerged", "features = ['oshmem']")?;
+    unmerged.sh.set_var("UCX_SRC_SOURCE", unaudited_ucx(sh)?);
+    row("the same with UCX compiled file by file", unmerged.build(&[])?.seconds);
     let minimal = Project::mpi(sh, "minimal", "minimal", "default-features = false")?;
     row("default-features = false, cold", minimal.build(&[])?.seconds);
 

@@ -1,7 +1,7 @@
 //! Each library's time by phase, and what the dependencies between them allow on more cores.
 
 use anyhow::{Context, Result};
-use hpc_build::store::PHASES;
+use hpc_store::store::PHASES;
 use std::collections::BTreeMap;
 use std::path::Path;
 use xshell::Shell;

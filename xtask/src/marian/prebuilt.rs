@@ -5,8 +5,8 @@ use cargo_hpc::status;
 use cargo_hpc::variables::sh_quote;
 use fs_err as fs;
 use guessmarian::{Build, Kind, Level, PROGRAMS};
-use hpc_build::source::{Archive, Origins, Pin, unpack_wheel};
-use hpc_build::store::Store;
+use hpc_store::source::{Archive, Origins, Pin};
+use hpc_store::store::Store;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
@@ -24,8 +24,8 @@ pub fn install(named: Option<&Path>, stage: &Path) -> Result<()> {
         .find_map(|python| wheel_for(python, &pin.wheels))
         .context("the wheel needs CPython 3.8 to 3.12; name one with --python")?;
     status("Fetching", format_args!("{} (600 MB)", wheel.file()));
-    let file = Origins::from_env()?.fetch(wheel, &Store::locate()?.archives())?;
-    let lib = unpack_wheel(&file, &stage.join("lib"))?;
+    let file = Store::locate()?.fetch(&Origins::from_env()?, wheel)?;
+    let lib = wheel.unpack(&file, &stage.join("lib"))?;
     fs::write(lib.join("run_marian.py"), include_str!("../../../python/run_marian.py"))?;
 
     fs::create_dir(stage.join("bin"))?;

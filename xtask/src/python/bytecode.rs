@@ -2,7 +2,7 @@
 
 use super::interpreter::Python;
 use anyhow::Result;
-use hpc_build::store::{self, BYTECODE, Store};
+use hpc_store::store::{self, BYTECODE, Store};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use xshell::{Shell, cmd};
 

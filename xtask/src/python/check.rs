@@ -26,9 +26,7 @@ impl Check<'_> {
         job.arg(xtask::checkout().join("python/checks").join(self.script));
         job.arg(ranks.to_string()).args(option).current_dir(self.dir).stdin(Stdio::null());
         // Inside an allocation, the launcher would refuse a host that is not part of it.
-        for name in cargo_hpc::batch::VARIABLES {
-            job.env_remove(name);
-        }
+        hpc_host::launch::ALLOCATION.iter().for_each(|name| _ = job.env_remove(name));
         // This would leave every later start slow.
         job.env_remove("PYTHONDONTWRITEBYTECODE");
         let output = job.output().context("cannot start `timeout`")?;

@@ -5,7 +5,7 @@ use super::{remove_file, remove_tree, replace_link};
 use anyhow::Result;
 use cargo_hpc::{bundle, status, variables};
 use fs_err as fs;
-use hpc_build::source::patch;
+use hpc_store::source::patch;
 use std::path::{Path, PathBuf};
 
 /// The checkout's own files are what runs, so they need our fixes.

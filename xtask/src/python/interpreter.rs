@@ -109,7 +109,10 @@ impl Python {
             include.join("Python.h").exists(),
             "{base} has no Python.h. Install its development package, or name another with --python."
         );
-        let (sh, cxx) = (Shell::new()?, hpc_build::cxx_compiler()?);
+        let (sh, cxx) = (
+            Shell::new()?,
+            hpc_build::Toolchain::detect(false).and_then(|toolchain| toolchain.cxx())?,
+        );
         let probe =
             cmd!(sh, "{cxx} -std=c++20 -fsyntax-only -xc++ -").stdin("#include <concepts>\n");
         probe.quiet().ignore_stderr().run().ok().with_context(|| {

@@ -7,10 +7,11 @@ use super::uv::{self, Uv};
 use super::{Options, Package, UNFINISHED, bytecode, editable, remove_tree, stack};
 use anyhow::{Context, Result};
 use cargo_hpc::cargo::Built;
+use cargo_hpc::status;
 use cargo_hpc::variables::Variables;
-use cargo_hpc::{gpu, status};
 use fs_err as fs;
 use hpc_build::Wheel;
+use hpc_host::gpu;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -147,7 +148,7 @@ impl Job<'_> {
         let (name, (launcher, ranks)) = (self.package.name, self.package.launcher);
         let (nccl, variables) = (self.options.nccl, self.variables(venv)?);
         // NCCL refuses two ranks on one GPU.
-        let gpus = if nccl { gpu::installed().len().min(ranks) } else { 0 };
+        let gpus = if nccl { gpu::listed().len().min(ranks) } else { 0 };
         for framework in &self.frameworks {
             status("Checking", format_args!("{name} with {}", framework.identity(venv)?));
             let script = format!("{name}_{}.py", framework.name());

@@ -22,7 +22,6 @@ mod stack;
 mod uv;
 
 use anyhow::{Result, bail, ensure};
-use cargo_hpc::cargo::Built;
 use cargo_hpc::variables::{self, sh_quote};
 use framework::Framework;
 use fs_err as fs;
@@ -88,9 +87,7 @@ fn install(package: &Package, options: &Options) -> Result<()> {
         return install(package, options);
     }
 
-    let uv = Uv::new(
-        Built::by(xtask::check(&["python-tools-src"]).arg("--quiet"))?.root("python-tools")?,
-    );
+    let uv = Uv::new(&hpc_build::obtain_tool(hpc_build::Tool::Python)?);
     let job = Job { package, options, frameworks: (package.frameworks)(&python), uv };
     if options.nccl {
         job.frameworks.iter().try_for_each(|framework| framework.require_gpu_build(&python))?;

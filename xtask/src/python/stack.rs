@@ -6,7 +6,8 @@ use anyhow::Result;
 use cargo_hpc::bundle::{self, Contents};
 use cargo_hpc::cargo::Built;
 use fs_err as fs;
-use hpc_build::{Wheel, store};
+use hpc_build::Wheel;
+use hpc_store::store;
 use std::path::{Path, PathBuf};
 
 /// The copy that the wheel's run path names, or a site's install where it is.

@@ -51,7 +51,7 @@ const FOREIGN_FUNCTIONS: &str = "_NSGetEnviron __syscall clz clzl cpuset_getaffi
     fls flsl gethrtime getpeereid getpeerucred issetugid mach_absolute_time port_create printstack regcmp
     shl_load strncpy_s sysctl";
 
-/// When Libtool does not run, what these probes find is never used.
+/// Libtool does not run, so what these probes find is never used.
 const UNUSED: &str = "lt_cv_ar_at_file=no lt_cv_archive_cmds_need_lc=no lt_cv_archive_cmds_need_lc_CXX=no
     lt_cv_dlopen_self=yes lt_cv_dlopen_self_static=no lt_cv_nm_interface=BSD lt_cv_path_mainfest_tool=no
     lt_cv_prog_compiler_c_o=yes lt_cv_prog_compiler_c_o_CXX=yes lt_cv_prog_compiler_pic_works=yes
@@ -66,8 +66,8 @@ fn sized_types() -> impl Iterator<Item = (usize, &'static str)> {
 }
 
 /// The answers as a `CONFIG_SITE` script.
-pub fn site_script(libtool_runs: bool) -> String {
-    let mut script = if libtool_runs { String::new() } else { UNUSED.to_owned() };
+pub fn site_script() -> String {
+    let mut script = UNUSED.to_owned();
     let mut answer = |kind: &str, subject: &str, value: &str| {
         let subject = subject.replace('*', "p").replace(['/', '.', ' '], "_");
         script += &format!("\nac_cv_{kind}_{subject}={value}");
@@ -117,6 +117,6 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let mut cc = Command::new("cc");
         cc.args(["-D_GNU_SOURCE", "-w", "-xc", "-", "-o"]).arg(dir.path().join("probe"));
-        crate::log::capture_with_input(&mut cc, &(program + "}\n")).unwrap();
+        hpc_store::process::capture_with_input(&mut cc, &(program + "}\n")).unwrap();
     }
 }

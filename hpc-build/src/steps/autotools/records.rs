@@ -1,8 +1,7 @@
 //! Reading what `record.sh` wrote, with Libtool's meaning, into a build graph.
 
-use crate::error::{Context, Result, bail};
-use crate::files;
-use crate::native::{Graph, Source, Target};
+use crate::native::{Exported, Graph, Source, Target};
+use hpc_store::{Context, Result, bail, files};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -168,6 +167,10 @@ impl Reader<'_> {
             }
             None => Target::program(path.to_owned()),
         };
+        let listed = record.value("-export-symbols").map(|it| Exported::ListedIn(record.path(it)));
+        let matching =
+            record.value("-export-symbols-regex").map(|it| Exported::Matching(it.into()));
+        target.exported = listed.or(matching).filter(|_| target.soname.is_some());
         self.add_inputs(&record, &mut target, false)?;
         self.graph.targets.push(target);
         self.targets.insert(built.to_owned(), self.graph.targets.len() - 1);

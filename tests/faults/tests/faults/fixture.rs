@@ -94,7 +94,11 @@ impl Fixture {
 
     /// The build script as Cargo would start it, offline, with the vendor directory.
     pub fn script(&self) -> Script {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fixture-recipe"));
+        self.script_of(env!("CARGO_BIN_EXE_fixture-recipe"))
+    }
+
+    pub fn script_of(&self, program: &str) -> Script {
+        let mut command = Command::new(program);
         let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
         command.env_clear().current_dir(self.path("crate")).env("PATH", path);
         // Launchers such as pyenv's find their installs through these.
@@ -103,6 +107,7 @@ impl Fixture {
             ("TARGET", TRIPLE),
             ("HOST", TRIPLE),
             ("NUM_JOBS", "2"),
+            ("CARGO_PKG_NAME", "tiny-src"),
             ("HPC_SRC_ORIGINS", "none"),
         ]);
         let dirs = [
@@ -166,6 +171,11 @@ impl From<Output> for Built {
 impl Built {
     /// Links the fixture's program with the directives' libraries, as rustc would, and runs it.
     pub fn link_and_run(&self, fixture: &Fixture) -> String {
+        assert!(self.link(fixture).status().unwrap().success());
+        fixture.sh("env -i ./linked")
+    }
+
+    pub fn link(&self, fixture: &Fixture) -> Command {
         let values = |key: &'static str| {
             self.directives.lines().filter_map(move |line| line.strip_prefix(key))
         };
@@ -176,8 +186,7 @@ impl Built {
             values("cargo::rustc-link-lib=")
                 .map(|library| format!("-l{}", library.rsplit('=').next().unwrap())),
         );
-        assert!(cc.status().unwrap().success());
-        fixture.sh("env -i ./linked")
+        cc
     }
 
     /// The environment that `configure` saw.

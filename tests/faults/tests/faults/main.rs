@@ -3,7 +3,10 @@
 mod archives;
 mod fixture;
 mod git;
+mod graph;
+mod merging;
 mod origins;
+mod plain;
 mod replacements;
 mod server;
 mod store;

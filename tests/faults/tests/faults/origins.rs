@@ -60,7 +60,7 @@ fn retries_are_bounded_and_a_password_is_not_shown() {
     let report = from_mirror(&fixture, &server.url.replace("//", "//me:secret@")).fails(&["503"]);
     assert!(!report.contains("secret"));
     let requests = server.requests();
-    assert!(requests.len() == 3 && requests[0].contains("Authorization: Basic bWU6c2VjcmV0"));
+    assert!(requests.len() == 3 && requests[0].contains("uthorization: Basic bWU6c2VjcmV0"));
 }
 
 #[test]
@@ -78,6 +78,22 @@ fn an_unescaped_password_is_sent_and_reaches_no_message_nor_cargo() {
     let source = format!("git+{url}/tiny.git#main");
     let report = fixture.script().set("TINY_SRC_SOURCE", source).fails(&["credential helper"]);
     assert!(!report.contains("top/"), "{report}");
+}
+
+#[test]
+fn a_login_follows_a_redirect_on_the_same_host_alone() {
+    for (host, has_login) in [("127.0.0.1", true), ("localhost", false)] {
+        let fixture = Fixture::new();
+        let server = Server::start_with(|url| {
+            let moved = url.replace("127.0.0.1", host);
+            let redirect = format!(
+                "HTTP/1.0 302 Moved\r\nLocation: {moved}/moved\r\nContent-Length: 0\r\n\r\n"
+            );
+            vec![redirect.into(), whole(&fixture)]
+        });
+        from_mirror(&fixture, &server.url.replace("//", "//me:secret@")).succeeds();
+        assert_eq!(server.requests()[1].contains("Basic bWU6c2VjcmV0"), has_login);
+    }
 }
 
 #[test]
@@ -114,7 +130,7 @@ fn a_proxy_is_used() {
 #[ignore = "needs the openssl program; `cargo xtask ci` runs it"]
 fn a_private_authority_is_trusted_only_when_the_system_trusts_it() {
     let fixture = Fixture::new();
-    fixture.sh("openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1");
+    fixture.sh("openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1");
     let mut server = Command::new("openssl");
     server
         .args("s_server -WWW -accept 127.0.0.1:0 -naccept 2 -key ../key -cert ../cert".split(' '));

@@ -69,14 +69,40 @@ fn an_existing_prefix_is_linked_and_nothing_is_built() {
 }
 
 #[test]
-fn a_part_of_a_replaced_parent_is_built_only_if_named_directly() {
+fn an_existing_prefix_is_found_through_pkg_config_and_a_linker_script() {
     let fixture = Fixture::new();
-    let part =
-        || fixture.script().set("CARGO_FEATURE_PART_OF_BIG", "1").set("BIG_SRC_PREFIX", "/site");
-    part().succeeds();
-    assert_eq!(fixture.starts(), 0);
-    part().set("CARGO_FEATURE_DEFAULT", "1").succeeds();
-    assert_eq!(fixture.starts(), 1);
+    let site = fixture.path("site");
+    fixture.sh("mkdir -p site/lib/pkgconfig site/odd/h site/odd/l; cp tiny-1.0/tiny.h site/odd/h
+        cc -shared -fPIC tiny-1.0/part*.c -Wl,-soname,libtiny.so.1 -o site/odd/l/libtiny.so.1
+        echo 'INPUT(libtiny.so.1)' >site/odd/l/libtiny.so");
+    let existing = || fixture.script().set("TINY_SRC_PREFIX", &site);
+    existing().fails(&["it has no tiny.h"]);
+    let flags = format!("Cflags: -I{0}/odd/h\nLibs: -L{0}/odd/l -ltiny", site.display());
+    let description = format!("Name: tiny\nDescription: tiny\nVersion: 1\n{flags}\n");
+    std::fs::write(site.join("lib/pkgconfig/tiny.pc"), description).unwrap();
+    assert_eq!(existing().succeeds().link_and_run(&fixture), "answer 42");
+    fixture.sh("echo 'int other;' >site/odd/h/tiny.h");
+    existing().fails(&["TINY_SRC_PREFIX", "this is another tiny"]);
+}
+
+#[test]
+fn a_skipped_patch_is_reported_on_failure_on_reuse_and_from_git() {
+    let fixture = Fixture::new();
+    fixture.sh("mkdir crate/patches; printf -- '--- a/tiny.h\\n+++ b/tiny.h\\n@@ -1 +1 @@\\n-gone\\n+new\\n' >crate/patches/old.patch");
+    let build = || from_source(&fixture, fixture.path("tiny-1.0"));
+    fixture.hook("exit 1");
+    build().fails(&["skipped a patch"]);
+    fixture.hook("");
+    build().succeeds();
+    assert!(build().succeeds().directives.contains("warning=skipped a patch"));
+
+    // Cargo's part: it keeps a git dependency in its home, and discards what the script prints.
+    let Script(script) = build().set("CARGO_HOME", fixture.path(""));
+    let mut cargo = std::process::Command::new("sh");
+    cargo.args(["-c", "(exec $0 >/dev/null 2>&1); true"]).arg(script.get_program()).env_clear();
+    let output = cargo.envs(script.get_envs().filter_map(|(name, it)| Some((name, it?)))).output();
+    let shown = String::from_utf8(output.unwrap().stderr).unwrap();
+    assert!(shown.starts_with("warning: tiny-src: skipped a patch"), "{shown}");
 }
 
 #[test]

@@ -17,17 +17,21 @@ pub fn response(status: u16, length: usize, body: &[u8]) -> Vec<u8> {
 impl Server {
     /// Answers one request with each response, and then stops listening.
     pub fn start(responses: Vec<Vec<u8>>) -> Self {
+        Self::start_with(|_| responses)
+    }
+
+    /// As [`Self::start`], for responses that name the server's own URL.
+    pub fn start_with(responses: impl FnOnce(&str) -> Vec<Vec<u8>>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
+        let responses = responses(&url);
         let (sender, requests) = channel();
         std::thread::spawn(move || {
             for response in responses {
-                let (mut stream, _) = listener.accept().unwrap();
-                let head = BufReader::new(&stream)
-                    .lines()
-                    .map(Result::unwrap)
-                    .take_while(|line| !line.is_empty());
-                _ = sender.send(head.collect::<Vec<_>>().join("\n"));
+                let mut stream = listener.accept().unwrap().0;
+                let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+                let head = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+                _ = sender.send(head);
                 _ = stream.write_all(&response);
             }
         });

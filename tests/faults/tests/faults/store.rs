@@ -101,6 +101,33 @@ fn cargo_is_told_to_notice_a_deleted_store() {
 }
 
 #[test]
+fn a_damaged_entry_is_noticed_and_built_again() {
+    let fixture = Fixture::new();
+    let built = fixture.script().succeeds();
+    let archive = built.root.join("lib/hpc-src/libhpcsrc_tiny.a");
+    assert!(built.directives.contains(&format!("rerun-if-changed={}", archive.display())));
+    let after = |damage: &str| {
+        fixture.sh(&format!("file={}; {damage}", archive.display()));
+        assert_eq!(fixture.script().succeeds().link_and_run(&fixture), "answer 42");
+        fixture.starts()
+    };
+    assert_eq!(after("touch $file"), 1);
+    assert_eq!(after("rm $file"), 2);
+    assert_eq!(after("truncate -s 100 $file"), 3);
+    assert_eq!(after("echo junk | dd of=$file conv=notrunc status=none"), 4);
+}
+
+#[test]
+fn two_manifests_show_why_a_library_was_built_again() {
+    let fixture = Fixture::new();
+    let [first, second] =
+        ["-g", "-g -DMORE"].map(|it| fixture.script().set("CFLAGS", it).succeeds().root);
+    let [first, second] = [first, second].map(|root| root.join(".hpc-src/manifest.toml"));
+    let changes = fixture.sh(&format!("diff {} {} | grep '^>'", first.display(), second.display()));
+    assert!(changes.contains("-DMORE") && changes.lines().count() <= 5, "{changes}");
+}
+
+#[test]
 fn a_killed_build_leaves_nothing_in_the_way() {
     let fixture = Fixture::new();
     fixture.hook("kill -KILL 0");

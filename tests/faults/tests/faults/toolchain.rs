@@ -27,6 +27,32 @@ fn a_distributions_flags_build_and_link() {
 }
 
 #[test]
+fn a_flag_with_spaces_and_quotes_stays_one_flag() {
+    let fixture = Fixture::new();
+    fixture.sh(r#"echo '_Static_assert(sizeof TEXT == 4 && SUM == 3, "");' >>tiny-1.0/part1.c"#);
+    fixture.release();
+    fixture.hook("$CC $CFLAGS -fsyntax-only part1.c || exit 1");
+    fixture.script().set("CFLAGS", r#"-DTEXT='"a b"' -DSUM="1 + 2""#).succeeds();
+    fixture.script().set("CFLAGS", "-DTEXT='a").fails(&["CFLAGS", "unclosed quote"]);
+}
+
+#[test]
+fn libtools_lists_of_exports_are_honoured() {
+    for option in ["-export-symbols list", "-export-symbols-regex '^(tiny)_'"] {
+        let fixture = Fixture::new();
+        fixture.sh(&format!(
+            r#"cd tiny-1.0; grep -o 'tiny_[a-z_]*' tiny.h >list; echo 'int internal;' >>part1.c
+               sed -i "s/-version-info/{option} &/" Makefile.in"#
+        ));
+        fixture.release();
+        let built = fixture.script().succeeds();
+        assert_eq!(built.link_and_run(&fixture), "answer 42");
+        let exports = fixture.sh(&format!("nm -D {}/lib/libtiny.so", built.root.display()));
+        assert!(exports.contains("tiny_forty") && !exports.contains("internal"), "{exports}");
+    }
+}
+
+#[test]
 fn other_installs_do_not_leak_in() {
     let fixture = Fixture::new();
     fixture.sh("mkdir conda; echo '#error leaked' >conda/stdio.h");
@@ -73,29 +99,29 @@ fn load_follows_cargos_jobs() {
     }
 }
 
+fn after_mounting(Script(script): Script, mounts: &str) -> Script {
+    let mut unshare = std::process::Command::new("unshare");
+    unshare.args(["--map-root-user", "--mount", "sh", "-ec", &format!("{mounts}; exec $0")]);
+    unshare.arg(script.get_program()).env_clear();
+    unshare.envs(script.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Script(unshare)
+}
+
 #[test]
 #[ignore = "needs mount namespaces; `cargo xtask ci --full` runs it"]
 fn full_load_follows_a_containers_memory() {
-    let in_container = |_: &Fixture, Script(script): Script| {
-        let enter = "mount -t tmpfs none /sys/fs/cgroup; echo 1073741824 >/sys/fs/cgroup/memory.max; exec $0";
-        let mut unshare = std::process::Command::new("unshare");
-        unshare.args(["--map-root-user", "--mount", "sh", "-ec", enter]).arg(script.get_program());
-        unshare
-            .env_clear()
-            .envs(script.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        Script(unshare).set("NUM_JOBS", "64")
-    };
+    let limit = "mount -t tmpfs none /sys/fs/cgroup; echo 1073741824 >/sys/fs/cgroup/memory.max";
+    let in_container = |_: &Fixture, script| after_mounting(script, limit).set("NUM_JOBS", "64");
     assert_eq!(peak_load(in_container), "2");
 }
 
 #[test]
-fn the_audit_passes_a_clean_merge_and_catches_a_leak() {
+#[ignore = "needs mount namespaces; `cargo xtask ci` runs it"]
+fn a_temporary_directory_that_runs_nothing_is_named() {
     let fixture = Fixture::new();
-    fixture.script().set("HPC_SRC_MERGE", "audit").succeeds();
-    fixture.sh("cd tiny-1.0; echo '#define LEAK' >leak.h; echo '#include \"leak.h\"' >part0.c");
-    fixture.sh("printf '#ifdef LEAK\\nint changed;\\n#endif\\n' >>tiny-1.0/part2.c");
-    fixture.release();
-    fixture.script().set("HPC_SRC_MERGE", "audit").fails(&["merging changes", "part2.c"]);
+    let script = after_mounting(fixture.script(), "mount -t tmpfs -o noexec none $TMPDIR");
+    let report = script.fails(&["noexec", "set TMPDIR"]);
+    assert!(!report.contains("CFLAGS") && fixture.starts() == 0, "{report}");
 }
 
 #[test]
@@ -122,7 +148,7 @@ fn other_targets_are_refused_before_any_work() {
 fn missing_tools_are_all_named_before_any_work() {
     let fixture = Fixture::new();
     fixture.script().set("CC", "gcc-99").fails(&["gcc-99", "set CC"]);
-    fixture.sh("for tool in cc c++ sha256sum; do ln -s $(command -v $tool) bin; done");
+    fixture.sh("for tool in cc c++; do ln -s $(command -v $tool) bin; done");
     fixture.script().set("PATH", fixture.path("bin")).fails(&["make", "perl", "pkg-config"]);
     assert_eq!(fixture.starts(), 0);
 }

@@ -22,6 +22,9 @@ pub fn run(args: &Args) -> Result<()> {
     // Among the ignored tests, those named `full_*` are the expensive ones.
     let skipped: &[&str] = if args.full { &[] } else { &["--skip", "full_"] };
     cmd!(sh, "cargo test --locked --tests -- --ignored {skipped...}").run()?;
+    if args.full {
+        cmd!(sh, "cargo xtask audit").run()?;
+    }
     Ok(())
 }
 
@@ -45,7 +48,7 @@ fn lint_python(sh: &Shell) -> Result<()> {
     let ruff = tools.join("bin/ruff");
     cmd!(sh, "{ruff} check --no-cache").run()?;
     cmd!(sh, "{ruff} format --no-cache --check").run()?;
-    cmd!(sh, "python3 -m mypy --strict --cache-dir target/mypy {FRAMEWORKS_ABSENT...} hpc-build/src python")
+    cmd!(sh, "python3 -m mypy --strict --cache-dir target/mypy {FRAMEWORKS_ABSENT...} python")
         .env("PYTHONPATH", &tools)
         .run()?;
     Ok(())

@@ -1,5 +1,6 @@
 //! This repository's own commands.
 
+mod audit;
 mod bench;
 mod bindings;
 mod ci;
@@ -23,6 +24,8 @@ enum Command {
     NcclTests(nccl_tests::Args),
     /// Build the stack by hand and with Cargo, and compare build and run times
     Bench(bench::Args),
+    /// Build the stack both ways, and fail on any difference that its recipes do not declare
+    Audit(audit::Args),
     /// Regenerate the committed bindings
     Bindings,
     /// Run the checks that gate a change
@@ -36,6 +39,7 @@ fn main() -> std::process::ExitCode {
         Command::Marian(args) => marian::run(&args),
         Command::NcclTests(args) => nccl_tests::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Bindings => bindings::run(),
         Command::Ci(args) => ci::run(&args),
     })

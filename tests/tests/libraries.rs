@@ -73,10 +73,8 @@ fn the_audit_has_seen_todays_patches() {
     for prefix in [&libmpi, &prrte, pmix_src::prefix(), ucx_src::prefix(), rdma_core_src::prefix()]
     {
         let manifest = std::fs::read_to_string(prefix.join(".hpc-src/manifest.toml")).unwrap();
-        let is_debians =
-            manifest.lines().any(|it| it.starts_with("archives") && it.contains(".orig."));
         assert!(
-            manifest.contains("merged = true") || !is_debians,
+            manifest.contains("merged = true"),
             "{} was compiled file by file: run `cargo xtask audit --merging`",
             prefix.display()
         );

@@ -20,7 +20,10 @@ pub fn run(args: &Args) -> Result<()> {
     lint_python(&sh)?;
     cmd!(sh, "cargo test --locked").run()?;
     // Among the ignored tests, those named `full_*` are the expensive ones.
-    let skipped: &[&str] = if args.full { &[] } else { &["--skip", "full_"] };
+    let mut skipped = if args.full { vec![] } else { vec!["--skip", "full_"] };
+    if !sh.var("HPC_SRC_ORIGINS")?.contains("debian") {
+        skipped.extend(["--skip", "the_audit_has_seen"]);
+    }
     cmd!(sh, "cargo test --locked --tests -- --ignored {skipped...}").run()?;
     if args.full {
         cmd!(sh, "cargo xtask audit").run()?;
